@@ -1,0 +1,49 @@
+"""What goes to the terminal beside the results: safe text, colour and progress."""
+
+import os
+import re
+import sys
+import time
+from typing import TextIO
+
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUIET_SECONDS = 2.0
+
+
+def printable(text: str) -> str:
+    """One line that a terminal or a CI log shows and does not obey."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text).replace("##[", "#\\x23[")
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def tell(label: str, text: str) -> None:
+    """Write to stderr. Later lines are indented and never start a CI workflow command."""
+    first, *rest = text.split("\n")
+    lines = [f"{label}: {printable(first)}"]
+    lines += ["  " + re.sub(r"^\s*::", r"\\x3a:", printable(line.removeprefix("  "))) for line in rest]
+    print("\n".join(lines), file=sys.stderr)
+
+
+class Progress:
+    """Says how far the work is, once it has taken two seconds."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + _QUIET_SECONDS
+        self._drawn = False
+
+    def update(self, text: str) -> None:
+        now = time.monotonic()
+        if now < self._next:
+            return
+        self._drawn = sys.stderr.isatty()
+        self._next = now + (0.2 if self._drawn else 10)
+        line = f"proto-guard: {printable(text)}"
+        print(f"\r{line:<70}" if self._drawn else line, end="" if self._drawn else "\n", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._drawn:
+            print(f"\r{'':<70}\r", end="", file=sys.stderr, flush=True)
+            self._drawn = False
