@@ -1,0 +1,327 @@
+"""All use of git.
+
+Only plumbing, through GitPython's command wrapper: its object model ignores GIT_INDEX_FILE and fails on
+index v4, sparse indexes, reftable and sha256, and porcelain obeys the user's configuration.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from proto_guard.errors import CannotJudge
+
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+FILE_LINK, SUBMODULE = "120000", "160000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+
+class GitObject(NamedTuple):
+    id: str
+    kind: str
+    data: bytes
+
+
+class Listing:
+    """Paths with modes and ids, searched as raw bytes so that a huge tree costs little."""
+
+    def __init__(self, raw: bytes) -> None:
+        self._raw = raw
+
+    def _record(self, at: int) -> tuple[str, Entry]:
+        record = self._raw[self._raw.rfind(b"\0", 0, at) + 1 : self._raw.index(b"\0", at)]
+        head, _, path = record.partition(b"\t")
+        mode, second, third = head.decode().split()
+        # ls-tree prints "mode type id"; ls-files prints "mode id stage".
+        return decode_path(path), Entry(mode, third if len(third) > 1 else second)
+
+    def _matching(self, needle: bytes) -> dict[str, Entry]:
+        return dict(self._record(found.start()) for found in re.finditer(re.escape(needle), self._raw))
+
+    def ending(self, suffix: str) -> dict[str, Entry]:
+        return self._matching(encode_path(suffix) + b"\0")
+
+    def under(self, folder: str) -> dict[str, Entry]:
+        return self._matching(b"\t" + encode_path(folder) + b"/")
+
+    def get(self, path: str) -> Entry | None:
+        return self._matching(b"\t" + encode_path(path) + b"\0").get(path)
+
+    def with_mode(self, mode: str) -> dict[str, Entry]:
+        return {path: entry for path, entry in self._matching(f"{mode} ".encode()).items() if entry.mode == mode}
+
+
+def decode_path(raw: bytes) -> str:
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def encode_path(path: str) -> bytes:
+    return path.encode("utf-8", "surrogateescape")
+
+
+def _paths(raw: bytes) -> list[str]:
+    return decode_path(raw).split("\0")[:-1]
+
+
+@contextlib.contextmanager
+def _unset(names: tuple[str, ...]) -> Iterator[None]:
+    """GitPython can add to a command's environment but not remove from it."""
+    saved = {name: os.environ.pop(name) for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(saved)
+
+
+class Command:
+    """A git command that runs while its caller does something else."""
+
+    def __init__(self, folder: Path, arguments: tuple[str, ...], location: Mapping[str, str]) -> None:
+        try:
+            from git.cmd import Git
+        except ImportError as error:
+            raise CannotJudge(
+                "git is not installed, or not on PATH", "install git, or use `proto-guard compare OLD NEW`"
+            ) from error
+        self._arguments = arguments
+        wrapper: Any = Git(folder)
+        with _unset(_LOCATION + _PATHSPEC_MODES):
+            # The handle ends the process when it is collected.
+            self._handle = wrapper.execute(
+                [Git.GIT_PYTHON_GIT_EXECUTABLE, *arguments],
+                as_process=True,
+                istream=subprocess.PIPE,
+                env={**location, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_FLUSH": "1"},
+            )
+        self.process: subprocess.Popen[bytes] = self._handle.proc
+        self.complaint = ""
+
+    def attempt(self, stdin: bytes | None = None) -> bytes | None:
+        """The output, or None if git failed."""
+        output, errors = self.process.communicate(stdin)
+        self.complaint = errors.decode(errors="replace").strip()
+        return None if self.process.returncode else output
+
+    def output(self) -> bytes:
+        output = self.attempt()
+        if output is None:
+            raise CannotJudge(f"git {self._arguments[0]} failed: {self.complaint}", "mend what git reports, and retry")
+        return output
+
+
+class Repository:
+    def __init__(self, root: Path, git_dir: Path, index_file: str | None = None) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self._location = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
+        if index_file:
+            self._location["GIT_INDEX_FILE"] = str(root / index_file)
+        self._reader: Command | None = None
+        self._trees: dict[str, Command | Listing] = {}
+        self._commits: dict[str, str] = {}
+
+    @classmethod
+    def discover(cls, folder: Path) -> Repository:
+        """The repository around `folder`, with the index that git is committing, if it is."""
+        question = ("rev-parse", "--show-toplevel", "--absolute-git-dir")
+        command = Command(folder, question, {})
+        answer = command.attempt()
+        given = {name: os.environ[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if os.environ.get(name)}
+        # In a linked worktree hooks get GIT_DIR alone, which makes git take any subfolder for the top.
+        if "GIT_DIR" in given and (answer is None or "GIT_WORK_TREE" in given):
+            command = Command(folder, question, given)
+            answer = command.attempt()
+        if answer is None:
+            if "not a git repository" in command.complaint or "must be run in a work tree" in command.complaint:
+                raise CannotJudge(
+                    f"not a git repository: {folder} is in no work tree",
+                    "run this inside a repository, or use `proto-guard compare OLD NEW`",
+                )
+            raise CannotJudge(f"git cannot open this repository: {command.complaint}", "mend what git reports")
+        root, git_dir = map(Path, decode_path(answer).removesuffix("\n").rsplit("\n", 1))
+        foreign = "GIT_DIR" in given and Path(given["GIT_DIR"]).is_absolute() and not _same(given["GIT_DIR"], git_dir)
+        return cls(root, git_dir, None if foreign else os.environ.get("GIT_INDEX_FILE"))
+
+    def submodule(self, path: str) -> Repository | None:
+        """A submodule's repository, if it is checked out or its objects are still kept."""
+        folder = self.root / path
+        if (folder / ".git").exists():
+            answer = Command(folder, ("rev-parse", "--absolute-git-dir"), {}).attempt()
+            return Repository(folder, Path(decode_path(answer).rstrip("\n"))) if answer else None
+        kept = self.git_dir / "modules" / path
+        return Repository(self.root, kept) if kept.is_dir() else None
+
+    def start(self, *arguments: str) -> Command:
+        return Command(self.root, arguments, self._location)
+
+    def _words(self, *arguments: str) -> list[str]:
+        return decode_path(self.start(*arguments).attempt() or b"").split()
+
+    def read_object(self, name: str) -> GitObject | None:
+        """Names travel on stdin, so none is ever read as an option."""
+        if not name or any(character in name for character in "\n\r\0"):
+            return None
+        self._reader = self._reader or self.start("cat-file", "--batch")
+        process = self._reader.process
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(encode_path(name) + b"\n")
+            process.stdin.flush()
+        except OSError:
+            header = b""
+        else:
+            header = process.stdout.readline()
+        if not header:  # git exits on some bad names, and when a partial clone cannot fetch
+            self._reader = None
+            return None
+        *words, size = header.split()
+        if not size.isdigit():
+            return None
+        data = process.stdout.read(int(size))
+        process.stdout.read(1)
+        return GitObject(words[0].decode(), words[1].decode(), data)
+
+    def blob(self, blob_id: str, path: str) -> bytes:
+        if found := self.read_object(blob_id):
+            return found.data
+        raise CannotJudge(
+            f"git lacks the content of {path} (object {blob_id[:12]})",
+            "in a partial clone, make its remote reachable or run `git fetch --refetch`; otherwise run `git fsck`",
+        )
+
+    def commit(self, revision: str) -> str | None:
+        if revision not in self._commits:
+            found = self.read_object(revision)
+            if found and found.kind == "tag":
+                found = self.read_object(f"{found.id}^{{commit}}")
+            if not found or found.kind != "commit":
+                return None
+            self._commits[revision] = found.id
+        return self._commits[revision]
+
+    def parents(self, commit: str) -> list[str]:
+        """Read from the object, which lists them even where a shallow clone lacks them."""
+        found = self.read_object(commit)
+        header = found.data.partition(b"\n\n")[0] if found else b""
+        return [parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.MULTILINE)]
+
+    def request_tree(self, commit: str) -> None:
+        if commit not in self._trees:
+            self._trees[commit] = self.start("ls-tree", "-r", "-z", "--full-tree", commit)
+
+    def tree(self, commit: str) -> Listing:
+        self.request_tree(commit)
+        held = self._trees[commit]
+        if isinstance(held, Command):
+            held = self._trees[commit] = Listing(held.output())
+        return held
+
+    @cached_property
+    def index(self) -> Listing:
+        return Listing(self.start("ls-files", "-s", "-z").output())
+
+    def unmerged(self) -> list[str]:
+        return sorted({record.partition("\t")[2] for record in _paths(self.start("ls-files", "-u", "-z").output())})
+
+    def staged_paths(self) -> list[str]:
+        """What the commit being made adds, changes or deletes."""
+        changed = self.start("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD", "--").attempt()
+        return _paths(self.start("ls-files", "-z").output() if changed is None else changed)
+
+    def changed_between(self, old: str, new: str) -> list[str]:
+        return _paths(self.start("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new, "--").output())
+
+    def disk_status(self, *patterns: str) -> dict[str, str]:
+        """Files that may differ from the index: C changed or deleted, ? new, S outside a sparse checkout."""
+        raw = self.start("ls-files", "-z", "-v", "-c", "-m", "-o", "--exclude-standard", "--", *patterns).output()
+        status: dict[str, str] = {}
+        for record in _paths(raw):
+            tag = record[0]
+            if tag != "H":  # a lower-case tag is assume-unchanged: git did not look, so we must
+                status[record[2:]] = tag.upper() if tag in "Ss?" else "C"
+        return status
+
+    def untracked(self, *, ignored: bool) -> list[str]:
+        """Untracked files. A nested repository, or a wholly ignored folder, is one entry that ends in a slash."""
+        which = ("-i", "--directory") if ignored else ()
+        return _paths(self.start("ls-files", "-z", "-o", "--exclude-standard", *which).output())
+
+    def ignored(self, paths: list[str]) -> list[str]:
+        command = self.start("check-ignore", "-z", "--stdin")
+        return _paths(command.attempt(b"".join(encode_path(path) + b"\0" for path in paths)) or b"")
+
+    def tags(self, merged_into: str | None = None) -> dict[str, str]:
+        """Each tag's commit."""
+        only = (f"--merged={merged_into}",) if merged_into else ()
+        command = self.start(
+            "for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", *only, "refs/tags"
+        )
+        rows = (line.split() for line in decode_path(command.output()).split("\n") if line)
+        return {row[0]: row[-1] for row in rows}
+
+    def remote_refs(self, kind: str) -> dict[str, str]:
+        """The commit of each of the remote's "heads" or "tags"."""
+        words = decode_path(self.start("ls-remote", f"--{kind}", "--", self.remote()).output()).split()
+        # An annotated tag's commit comes second, under NAME^{}.
+        names = (ref.removeprefix(f"refs/{kind}/").removesuffix("^{}") for ref in words[1::2])
+        return dict(zip(names, words[::2], strict=True))
+
+    def nearest_tag(self, commit: str) -> str | None:
+        return next(iter(self._words("describe", "--tags", "--abbrev=0", commit)), None)
+
+    def merge_base(self, one: str, *others: str) -> str | None:
+        return next(iter(self._words("merge-base", one, *others)), None)
+
+    def schema_history(self, commit: str, limit: int) -> list[str]:
+        """The first-parent commits, newest first, that changed a .proto file."""
+        return self._words("rev-list", "--first-parent", f"--max-count={limit}", commit, "--", "*.proto")
+
+    def shallow_edge(self) -> set[str]:
+        """The commits whose parents this clone lacks; empty in a full clone."""
+        path = decode_path(self.start("rev-parse", "--git-path", "shallow").output()).rstrip("\n")
+        file = self.root / path
+        return set(file.read_text().split()) if file.exists() else set()
+
+    def remote(self) -> str:
+        names = self._words("remote")
+        return "origin" if "origin" in names or not names else names[0]
+
+    def fetch(self, *wanted: str, depth: int = 1) -> str | None:
+        """Fetch commits or refs; returns git's complaint on failure. A full clone is never made shallow."""
+        limit = (f"--depth={depth}",) if self.shallow_edge() else ()
+        quiet = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--quiet")
+        command = self.start("fetch", *quiet, *limit, "--", self.remote(), *wanted)
+        failed = command.attempt() is None
+        self.close()
+        return command.complaint if failed else None
+
+    def incoming(self) -> list[tuple[str | None, str, bool]]:
+        """What a merge or rebase in progress brings in: (its base, its commit, whether it becomes a parent)."""
+        head = self.commit("HEAD")
+        merge_head = self.git_dir / "MERGE_HEAD"
+        if head and merge_head.exists():
+            return [(self.merge_base(head, other), other, True) for other in merge_head.read_text().split()]
+        rebasing = any((self.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+        if rebasing and (replayed := self.commit("REBASE_HEAD")):
+            return [(next(iter(self.parents(replayed)), None), replayed, False)]
+        return []
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.attempt()
+            self._reader = None
+
+
+def _same(one: str, other: Path) -> bool:
+    return Path(one).resolve() == other.resolve()

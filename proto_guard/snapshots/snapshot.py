@@ -1,0 +1,171 @@
+"""What every snapshot offers, and the snapshot of a plain folder."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+
+from proto_guard.errors import CannotJudge
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+Reader = Callable[[], bytes]
+
+
+class Snapshot:
+    """The `.proto` files of one side. Paths are relative and use `/`. The base class is empty."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.ids: dict[str, str] = {}  # equal ids mean equal content
+        self.links: dict[str, str] = {}  # a symbolic link's path -> its target's
+
+    def read(self, path: str) -> bytes:
+        """The content of a file in `ids`."""
+        raise KeyError(path)
+
+    def read_any(self, path: str) -> bytes | None:
+        """The content of any file, or None if there is none."""
+        return None
+
+    def skim(self, path: str) -> bytes:
+        """Like `read`, for a search: it may be quicker, and line ends may differ."""
+        return self.read(path)
+
+    def named(self, name: str) -> list[str]:
+        """The paths of the files with this base name."""
+        return []
+
+    def attached(self) -> Mapping[str, Reader]:
+        """Importable but not judged: submodules, linked folders and ignored vendor folders."""
+        return {}
+
+    def remote_corners(self) -> Mapping[str, Reader]:
+        """Importable as a last resort: every other file that git does not track."""
+        return {}
+
+    def nearby(self, name: str) -> Reader | None:
+        """A file outside the snapshot that an import of this name means."""
+        return None
+
+    def absent_submodules(self) -> list[str]:
+        return []
+
+
+class MemorySnapshot(Snapshot):
+    """Given texts, laid over another snapshot."""
+
+    def __init__(self, label: str, texts: Mapping[str, bytes], under: Snapshot | None = None) -> None:
+        super().__init__(label)
+        self._texts = texts
+        self._under = under or Snapshot(label)
+        self.ids = {**self._under.ids, **{path: content_id(text) for path, text in texts.items()}}
+        self.links = self._under.links
+
+    def read(self, path: str) -> bytes:
+        return self._texts[path] if path in self._texts else self._under.read(path)
+
+    def read_any(self, path: str) -> bytes | None:
+        return self._texts[path] if path in self._texts else self._under.read_any(path)
+
+    def attached(self) -> Mapping[str, Reader]:
+        return self._under.attached()
+
+    def remote_corners(self) -> Mapping[str, Reader]:
+        return self._under.remote_corners()
+
+
+class FolderSnapshot(Snapshot):
+    def __init__(self, root: Path) -> None:
+        super().__init__(str(root))
+        self.root = root
+        self.ids = {path: content_id(self.read(path)) for path in walk(root, _is_tooling)}
+        for path in self.ids:
+            if (root / path).is_symlink() and (target := (root / path).resolve()).is_relative_to(root.resolve()):
+                self.links[path] = target.relative_to(root.resolve()).as_posix()
+
+    def read(self, path: str) -> bytes:
+        return read_disk(self.root, path)
+
+    def read_any(self, path: str) -> bytes | None:
+        return self.read(path) if (self.root / path).is_file() else None
+
+    def named(self, name: str) -> list[str]:
+        folders = {"", *(str(folder) for path in self.ids for folder in PurePosixPath(path).parents[:-1])}
+        return [path for folder in sorted(folders) if (self.root / (path := posixpath.join(folder, name))).is_file()]
+
+    @cached_property
+    def _tooling(self) -> dict[str, Reader]:
+        return {path: partial(self.read, path) for path in walk(self.root) if path not in self.ids}
+
+    def remote_corners(self) -> Mapping[str, Reader]:
+        return self._tooling
+
+
+class LoneFileSnapshot(Snapshot):
+    """One file. Its imports are looked for beside it and in the folders above."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(str(file))
+        self._file = file
+        self.ids = {file.name: content_id(self.read(file.name))}
+
+    def read(self, path: str) -> bytes:
+        return read_disk(self._file.parent, path)
+
+    def nearby(self, name: str) -> Reader | None:
+        folder = next((folder for folder in self._file.resolve().parents if (folder / name).is_file()), None)
+        return partial(read_disk, folder, name) if folder else None
+
+
+def _is_tooling(folder: str) -> bool:
+    return folder in ("node_modules", "site-packages")
+
+
+def content_id(data: bytes, algorithm: str = "sha1") -> str:
+    """The id that git gives this content."""
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def check_size(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise CannotJudge(
+            f"{path} is over the size limit of {MAX_FILE_BYTES // 2**20} MiB for one file",
+            "split the file, or list it under `exclude`",
+        )
+
+
+def read_disk(root: Path, path: str) -> bytes:
+    """At most one byte past the limit: whoever uses the content refuses it, and an unused file does no harm."""
+    try:
+        with open(os.path.join(root, path), "rb", buffering=0) as file:
+            size = os.fstat(file.fileno()).st_size
+            return file.readall() if size <= MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise CannotJudge(f"cannot read {path}: {error.strerror}", "check the file and its permissions") from error
+
+
+def walk(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
+    """The `.proto` files under `root`. Links to folders are followed, but not round in a circle."""
+
+    def visit(folder: str, prefix: str, above: frozenset[str]) -> Iterator[str]:
+        real = os.path.realpath(folder)
+        if real in above:
+            return
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for entry in entries:
+            if os.path.isdir(entry.path):
+                if entry.name != ".git" and not skip(entry.name):
+                    yield from visit(entry.path, f"{prefix}{entry.name}/", above | {real})
+            elif entry.name.endswith(".proto") and os.path.isfile(entry.path):
+                yield prefix + entry.name
+
+    return visit(str(root), "", frozenset())

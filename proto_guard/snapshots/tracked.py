@@ -1,0 +1,205 @@
+"""Snapshots of a repository: a commit, the index and the work tree."""
+
+from __future__ import annotations
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Mapping
+from functools import cached_property, partial
+
+from proto_guard.errors import CannotJudge
+from proto_guard.snapshots.git import FILE_LINK, SUBMODULE, Listing, Repository, decode_path
+from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_disk, walk
+
+_MAX_LINK_HOPS = 16
+_VENDOR_FOLDER = re.compile(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
+_TOOLING_FOLDER = re.compile(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
+
+
+class Checkout:
+    """A repository with what its snapshots share: the state of the files on disk."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._commits: dict[str, TrackedSnapshot] = {}
+
+    def at(self, commit: str, label: str | None = None) -> TrackedSnapshot:
+        if commit not in self._commits:
+            self._commits[commit] = TrackedSnapshot(label or commit[:12], self, self.repository.tree(commit))
+        return self._commits[commit]
+
+    @cached_property
+    def status(self) -> dict[str, str]:
+        return self.repository.disk_status("*.proto", "*buf.yaml", "*buf.work.yaml")
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        return self.repository.untracked(ignored=True)
+
+    @cached_property
+    def vendored(self) -> dict[str, Reader]:
+        """Ignored files have no history, so both sides import today's."""
+        likely = [path for path in self._ignored if _VENDOR_FOLDER.search(path) and not _TOOLING_FOLDER.search(path)]
+        return self.on_disk(likely, skip_tooling=True)
+
+    @cached_property
+    def corners(self) -> dict[str, Reader]:
+        folders = [path for path in self.repository.untracked(ignored=False) if (self.repository.root / path).is_dir()]
+        return self.on_disk(self._ignored + folders)
+
+    def on_disk(self, entries: list[str], *, skip_tooling: bool = False) -> dict[str, Reader]:
+        root = self.repository.root
+        paths = [entry for entry in entries if entry.endswith(".proto") and (root / entry).is_file()]
+        for entry in entries:
+            inner = walk(root / entry, lambda name: skip_tooling and bool(_TOOLING_FOLDER.search(name)))
+            with contextlib.suppress(PermissionError):  # an import that needed it is reported as missing
+                paths += [posixpath.join(entry, path) for path in inner]
+        return {path: partial(read_disk, root, path) for path in paths}
+
+
+class TrackedSnapshot(Snapshot):
+    """The files of a commit or of the index."""
+
+    def __init__(self, label: str, checkout: Checkout, listing: Listing) -> None:
+        super().__init__(label)
+        self.checkout = checkout
+        self.listing = listing
+        self._repository = checkout.repository
+        self._on_disk: set[str] = set()
+        self._absent: list[str] = []
+        for path, entry in listing.ending(".proto").items():
+            if entry.mode == FILE_LINK:
+                self.links[path] = self._link_target(path, entry.id)
+            elif entry.mode != SUBMODULE:
+                self.ids[path] = entry.id
+        self._overlay()
+        self._follow_links()
+
+    def _overlay(self) -> None:
+        """For the work tree, which differs from the listing."""
+
+    def _link_target(self, path: str, blob_id: str) -> str:
+        return _relative_to_link(path, decode_path(self._repository.blob(blob_id, path)))
+
+    def _follow_links(self) -> None:
+        for path, target in list(self.links.items()):
+            for _ in range(_MAX_LINK_HOPS):
+                target = self.links.get(target, target)
+            self.links[path] = target
+            if target in self.ids:
+                self.ids[path] = self.ids[target]
+            elif (self._repository.root / target).is_file():
+                self._take_from_disk(target, path)
+
+    def _take_from_disk(self, source: str, path: str) -> None:
+        algorithm = "sha256" if len(next(iter(self.ids.values()), "")) == 64 else "sha1"
+        self.ids[path] = content_id(read_disk(self._repository.root, source), algorithm)
+        self._on_disk.add(source)
+
+    def read(self, path: str) -> bytes:
+        source = self.links.get(path, path)
+        if source in self._on_disk:
+            return read_disk(self._repository.root, source)
+        return self._repository.blob(self.ids[path], path)
+
+    def read_any(self, path: str) -> bytes | None:
+        for _ in range(_MAX_LINK_HOPS):
+            entry = self.listing.get(path)
+            if not entry or entry.mode == SUBMODULE:
+                break
+            if entry.mode != FILE_LINK:
+                return self._repository.blob(entry.id, path)
+            path = self._link_target(path, entry.id)
+        return None
+
+    def named(self, name: str) -> list[str]:
+        return [path for path in self.listing.ending(name) if posixpath.basename(path) == name]
+
+    def attached(self) -> Mapping[str, Reader]:
+        return self._attached
+
+    def remote_corners(self) -> Mapping[str, Reader]:
+        return self.checkout.corners
+
+    def absent_submodules(self) -> list[str]:
+        return self._absent
+
+    @cached_property
+    def _attached(self) -> dict[str, Reader]:
+        found = dict(self.checkout.vendored)
+        for folder, entry in self.listing.with_mode(SUBMODULE).items():
+            found.update(self._submodule(folder, entry.id))
+        known: dict[str, Reader] = {**found, **{path: partial(self.read, path) for path in self.ids}}
+        for link, entry in self.listing.with_mode(FILE_LINK).items():
+            if link in self.links:
+                continue
+            target = self._link_target(link, entry.id)
+            prefix = "" if target == "." else f"{target}/"
+            inner = {f"{link}/{path[len(prefix) :]}": read for path, read in known.items() if path.startswith(prefix)}
+            found.update(inner or self.checkout.on_disk([link], skip_tooling=True))
+        return found
+
+    def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
+        """The submodule as this side pins it, else as it is checked out."""
+        repository = self._repository.submodule(folder)
+        if repository and repository.commit(commit):
+            inner = Checkout(repository).at(commit)
+            readers: dict[str, Reader] = {**inner.attached(), **{path: partial(inner.read, path) for path in inner.ids}}
+            return {f"{folder}/{path}": read for path, read in readers.items()}
+        if not repository:
+            self._absent.append(folder)
+        return self.checkout.on_disk([folder])
+
+
+class IndexSnapshot(TrackedSnapshot):
+    def __init__(self, checkout: Checkout, label: str = "the index") -> None:
+        super().__init__(label, checkout, checkout.repository.index)
+
+    def _overlay(self) -> None:
+        if conflicted := [path for path in self._repository.unmerged() if path.endswith(".proto")]:
+            raise CannotJudge(f"{conflicted[0]} has an unresolved merge conflict", "resolve it and `git add` the file")
+
+    def skim(self, path: str) -> bytes:
+        """The disk is several times quicker than git's compressed objects."""
+        if path in self.checkout.status or path in self.links:
+            return self.read(path)
+        return read_disk(self._repository.root, path)
+
+
+class WorkTreeSnapshot(IndexSnapshot):
+    """The index, with the edits and the new files that are on disk."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__(checkout, "the work tree")
+
+    def _overlay(self) -> None:
+        for path, state in self.checkout.status.items():
+            file = self._repository.root / path
+            if not path.endswith(".proto") or (state == "S" and not file.exists()):
+                continue
+            self.links.pop(path, None)
+            if file.is_symlink():
+                self.ids.pop(path, None)
+                self.links[path] = _relative_to_link(path, file.readlink().as_posix())
+            elif file.is_file():
+                self._take_from_disk(path, path)
+            else:
+                self.ids.pop(path, None)
+
+    def read_any(self, path: str) -> bytes | None:
+        if (self._repository.root / path).is_file():
+            return read_disk(self._repository.root, path)
+        sparse = self.listing.get(path) and self._repository.disk_status(f":(literal){path}").get(path) == "S"
+        return super().read_any(path) if sparse else None
+
+    def named(self, name: str) -> list[str]:
+        changed = [path for path in self.checkout.status if posixpath.basename(path) == name]
+        return list(dict.fromkeys(super().named(name) + changed))
+
+    def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
+        return self.checkout.on_disk([folder]) or super()._submodule(folder, commit)
+
+
+def _relative_to_link(link: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
