@@ -1,0 +1,1 @@
+"""Samples: boundary-valued messages and their portable encoding."""

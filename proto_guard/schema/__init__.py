@@ -1,0 +1,1 @@
+"""Schemas: files compiled by protoc, with editions features resolved."""

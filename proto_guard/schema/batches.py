@@ -1,0 +1,132 @@
+"""Grouping files into protoc runs of bounded size, in which each import name means one file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from proto_guard.errors import CannotJudge
+from proto_guard.schema.imports import Resolver, is_import_name
+from proto_guard.schema.sources import Source
+from proto_guard.schema.text import drop_options
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+BATCH_BYTES = 3_000_000
+_OPEN_BATCHES = 8
+# Stands in for a missing import, so that a file that took only options from it still compiles.
+_PLACEHOLDER = b'syntax = "proto2";'
+
+
+class Batch:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self.targets: dict[str, str] = {}  # path -> import name
+        self.sources: dict[str, Source | None] = {}  # import name -> file, or None where it is missing
+        self.size = 0
+        self._names: dict[str, str] = {}  # path -> import name
+
+    def add(self, target: Source, name: str) -> bool:
+        """Take the target and all that it imports, unless a name would mean two files or a file have two names."""
+        if self._names.get(target.path, name) != name or self.sources.get(name, target) is not target:
+            return False
+        gained: dict[str, Source | None] = {} if name in self.sources else {name: target}
+        queue = [target] if gained else []
+        for importer in queue:
+            for imported in importer.header.imports:
+                # Within one target's imports the first meaning holds, as it would for protoc.
+                if imported in gained:
+                    continue
+                source = self._resolver.resolve(importer, imported)
+                if imported in self.sources:
+                    if self.sources[imported] is not source:
+                        return False
+                    continue
+                if source and source.path in self._names:
+                    return False
+                gained[imported] = source
+                if source:
+                    queue.append(source)
+        self.sources.update(gained)
+        self._names.update((source.path, name) for name, source in gained.items() if source)
+        self.size += sum(len(source.text) for source in queue)
+        self.targets[target.path] = name
+        return True
+
+    def imports_of(self, name: str, *, public_only: bool = False) -> list[str]:
+        """The file and all that it imports, nearest first."""
+        names = {name: None}
+        queue = [name]
+        for current in queue:
+            if source := self.sources[current]:
+                header = source.header
+                for imported in header.public if public_only and current != name else header.imports:
+                    if imported not in names:
+                        names[imported] = None
+                        queue.append(imported)
+        return queue
+
+    def missing_for(self, name: str) -> list[str]:
+        """The missing files whose names this one could have used."""
+        return [imported for imported in self.imports_of(name, public_only=True) if not self.sources[imported]]
+
+    def contents(self) -> tuple[dict[str, bytes | FileDescriptorProto], Mapping[str, frozenset[str]]]:
+        """What protoc reads under each name, and the options dropped from each file."""
+        contents: dict[str, bytes | FileDescriptorProto] = {}
+        dropped: dict[str, frozenset[str]] = {}
+        whole = all(self.sources.values())
+        for name, source in self.sources.items():
+            if not source:
+                if is_import_name(name) and name.isprintable():
+                    contents[name] = _PLACEHOLDER
+            elif source.descriptor:
+                contents[name] = source.descriptor
+            elif whole or not self.missing_for(name):
+                contents[name] = source.text
+            else:
+                contents[name], dropped[name] = drop_options(source.text, self._definitions(name, source))
+        return contents, dropped
+
+    def _definitions(self, name: str, source: Source) -> Callable[[str], bool]:
+        visible = (self.sources[imported] for imported in self.imports_of(name, public_only=True))
+        known = {extension for file in visible if file for extension in file.extension_names}
+        package = f"{source.header.package}."
+
+        def is_defined(written: str) -> bool:
+            scopes = (full.removesuffix(written) for full in known if f".{full}".endswith(f".{written}"))
+            return any(package.startswith(scope) or scope.startswith(package) for scope in scopes)
+
+        return is_defined
+
+
+def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge]) -> Iterator[Batch]:
+    """Yields each batch as it fills, so that protoc works while the next is read."""
+    filling: list[Batch] = []
+    for path in paths:
+        try:
+            source = resolver.source(path)
+            # A name must be valid UTF-8 and free of what protoc refuses; only the path is ever shown.
+            name = re.sub("[\\\\\x00-\x1f\ud800-\udfff]", "_", resolver.import_name(source))
+            batch = next((batch for batch in filling if batch.add(source, name)), None)
+            if batch is None:
+                batch = _alone(resolver, source, name)
+                filling.append(batch)
+        except CannotJudge as failure:
+            failures[path] = failure
+            continue
+        if batch.size > BATCH_BYTES and len(batch.targets) > 1:
+            filling.remove(batch)
+            yield batch
+        elif len(filling) > _OPEN_BATCHES:
+            yield filling.pop(0)
+    yield from filling
+
+
+def _alone(resolver: Resolver, source: Source, name: str) -> Batch:
+    if name in source.header.imports and resolver.resolve(source, name):
+        name = source.path  # it imports another file of its own name
+    batch = Batch(resolver)
+    batch.add(source, name)
+    return batch

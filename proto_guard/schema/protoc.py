@@ -1,0 +1,145 @@
+"""One run of protoc over a set of files that agree on what each import name means."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from proto_guard.errors import CannotJudge
+from proto_guard.schema.sources import compiler_folder
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+# protoc is given one file that imports all the others. It then reports every bad file, not only the first,
+# and no name of the user's is on a command line, where `-`, `@`, `=` and `:` mean something.
+_ENTRY = "proto-guard-entry.proto"
+_CHILD = os.path.join(os.path.dirname(__file__), "protoc_child.py")
+_DIAGNOSTIC = re.compile(r"(.*?)(?::(\d+):(\d+))?: (.*)")
+
+
+class Diagnostic(NamedTuple):
+    name: str
+    line: int | None
+    column: int  # as protoc counts, from 0
+    text: str
+
+
+class Outcome(NamedTuple):
+    files: Sequence[FileDescriptorProto]  # each after its imports; empty on failure
+    errors: Sequence[Diagnostic]
+    crash: str | None
+
+
+class Run:
+    """Starts at once, in a temporary folder that `finish` or `abandon` removes."""
+
+    def __init__(
+        self, contents: Mapping[str, bytes | FileDescriptorProto], targets: Sequence[str], *, positions: bool
+    ) -> None:
+        self._names = set(contents)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._folder = ""
+        try:
+            self._folder = tempfile.mkdtemp(prefix="proto-guard-")
+            self._start(contents, targets, positions)
+        except BaseException as error:
+            self.abandon()
+            if isinstance(error, OSError):
+                raise _no_room(error.strerror) from error
+            raise
+
+    def _start(
+        self, contents: Mapping[str, bytes | FileDescriptorProto], targets: Sequence[str], positions: bool
+    ) -> None:
+        arguments = ["-Iin", "-oout", "--include_imports", "--retain_options", _ENTRY]
+        if positions:
+            arguments.append("--include_source_info")
+        imports = "".join(f'import public "{_escaped(name)}";\n' for name in targets)
+        entry = f'syntax = "proto2";\noption optimize_for = LITE_RUNTIME;\n{imports}'.encode()
+        texts = {name: text for name, text in contents.items() if isinstance(text, bytes)} | {_ENTRY: entry}
+        for folder in {name.rpartition("/")[0] for name in texts}:
+            os.makedirs(os.path.join(self._folder, "in", folder), exist_ok=True)
+        for name, text in texts.items():
+            self._write(f"in/{name}", text)
+        if described := [file for file in contents.values() if not isinstance(file, bytes)]:
+            from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+            self._write("described", FileDescriptorSet(file=described).SerializePartialToString())
+            arguments.append("--descriptor_set_in=described")
+        with open(os.path.join(self._folder, "log"), "wb") as log:
+            command = [sys.executable, "-I", "-S", _CHILD, str(compiler_folder()), *arguments]
+            self._process = subprocess.Popen(
+                command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    def _write(self, name: str, data: bytes) -> None:
+        with open(os.path.join(self._folder, name), "wb") as file:
+            file.write(data)
+
+    def _read(self, name: str) -> bytes:
+        with open(os.path.join(self._folder, name), "rb") as file:
+            return file.read()
+
+    def done(self, within: float) -> bool:
+        assert self._process
+        try:
+            self._process.wait(within)
+        except subprocess.TimeoutExpired:
+            return False
+        return True
+
+    def finish(self) -> Outcome:
+        from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+        assert self._process
+        try:
+            status = self._process.wait()
+            if status == 0:
+                files = FileDescriptorSet.FromString(self._read("out")).file
+                return Outcome([file for file in files if file.name != _ENTRY], (), None)
+            log = self._read("log").decode(errors="replace")
+        finally:
+            self.abandon()
+        if trouble := re.search(r"^out: (.*)", log, re.MULTILINE):
+            raise _no_room(trouble[1])
+        if log.startswith("Traceback"):
+            raise CannotJudge(f"protoc cannot start: {log.splitlines()[-1]}", "reinstall the grpcio-tools package")
+        errors = [error for line in log.splitlines() if (error := self._diagnostic(line))]
+        if status == 1 and errors:
+            return Outcome((), errors, None)
+        if status == 1 and not log:  # it could not even write why
+            raise _no_room("protoc could not write its output")
+        return Outcome((), (), f"exit status {status}" if status != 1 else log.strip().splitlines()[-1])
+
+    def _diagnostic(self, line: str) -> Diagnostic | None:
+        line = line.removeprefix("in/") if line.partition(":")[0] not in self._names else line
+        # A name may hold ": " itself, so try each place where it could end.
+        for end in (found.start() for found in re.finditer(":", line)):
+            found = _DIAGNOSTIC.fullmatch(line, end)
+            if found and not found[1] and line[:end] in self._names and not found[4].startswith("warning:"):
+                return Diagnostic(line[:end], int(found[2]) if found[2] else None, int(found[3] or 1) - 1, found[4])
+        return None
+
+    def abandon(self) -> None:
+        if self._process and self._process.poll() is None:
+            self._process.kill()
+            self._process.wait()
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _escaped(name: str) -> str:
+    return "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in name.encode())
+
+
+def _no_room(reason: str | None) -> CannotJudge:
+    return CannotJudge(
+        f"cannot write temporary files: {reason}", "free some disk space, or point TMPDIR at a writable folder"
+    )

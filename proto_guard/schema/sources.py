@@ -1,0 +1,124 @@
+"""Files that protoc can be given: texts, entries of descriptor sets, and the definitions that come installed."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from proto_guard.errors import CannotJudge
+from proto_guard.files import diagnose_text
+from proto_guard.schema.features import raw_fields
+from proto_guard.schema.model import File
+from proto_guard.schema.text import Header, extension_names, header, tidy
+from proto_guard.snapshots.snapshot import Reader, check_size
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+_GOOGLE_COMMON = ("api/", "rpc/", "type/", "longrunning/", "iam/", "cloud/", "logging/type/", "gapic/")
+_INSTALLED_AS = {"google/longrunning/operations.proto": "google/longrunning/operations_proto.proto"}
+_BUF_IMAGE_FIELD = 8042
+
+
+class Source:
+    """Schema text."""
+
+    descriptor: FileDescriptorProto | None = None
+
+    def __init__(self, path: str, read: Reader) -> None:
+        self.path = path
+        self._read = read
+
+    @cached_property
+    def text(self) -> bytes:
+        data = self._read()
+        check_size(self.path, len(data))
+        return tidy(data)
+
+    @cached_property
+    def header(self) -> Header:
+        return header(self.text)
+
+    @cached_property
+    def extension_names(self) -> set[str]:
+        return extension_names(self.text, self.header.package)
+
+
+class DescribedSource(Source):
+    """A file that is already compiled."""
+
+    descriptor: FileDescriptorProto
+
+    def __init__(self, descriptor: FileDescriptorProto) -> None:
+        super().__init__(descriptor.name, bytes)
+        self.descriptor = descriptor
+        imports = (*descriptor.dependency, *descriptor.option_dependency)
+        public = frozenset(name for index, name in enumerate(imports) if index in descriptor.public_dependency)
+        self.header = Header(descriptor.package, imports, public)
+
+    @cached_property
+    def extension_names(self) -> set[str]:
+        return {field.full_name for field in File(self.path, self.descriptor).all_extensions}
+
+    @property
+    def is_import(self) -> bool:
+        """Whether a buf image marks this file as a dependency."""
+        for field in raw_fields(self.descriptor.SerializePartialToString()):
+            if field.field_number == _BUF_IMAGE_FIELD and isinstance(field.data, bytes):
+                return any(mark.field_number == 1 and mark.data for mark in raw_fields(field.data))
+        return False
+
+
+def read_descriptor_set(label: str, data: bytes) -> dict[str, DescribedSource]:
+    """A FileDescriptorSet or buf image, binary or JSON, perhaps gzipped."""
+    import gzip
+    import zlib
+
+    from google.protobuf import descriptor_pb2, json_format, message
+
+    files = descriptor_pb2.FileDescriptorSet()
+    try:
+        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        if data.startswith(b"{"):
+            json_format.Parse(data, files, ignore_unknown_fields=True)
+        else:
+            files.ParseFromString(data)
+        whole = bool(files.file) and all(isinstance(file.name, str) and file.name for file in files.file)
+    except (message.DecodeError, json_format.ParseError, OSError, EOFError, zlib.error, UnicodeDecodeError):
+        whole = False
+    if not whole:
+        raise diagnose_text(label, data) or CannotJudge(
+            f"{label} is damaged or is not a descriptor set",
+            "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`",
+        )
+    return {file.name: DescribedSource(file) for file in files.file}
+
+
+def _package_folders(name: str) -> Iterable[str]:
+    spec = importlib.util.find_spec(name)
+    return (spec and spec.submodule_search_locations) or ()
+
+
+@cache
+def compiler_folder() -> Path:
+    for folder in _package_folders("grpc_tools"):
+        return Path(folder)
+    raise CannotJudge("the grpcio-tools package is not installed", "reinstall proto-guard with its dependencies")
+
+
+@cache
+def installed(name: str) -> Source | None:
+    """A well-known type or one of Google's common protos, from its maker's package."""
+    if ".." in name.split("/"):
+        return None
+    if name.startswith("google/protobuf/"):
+        folders = [compiler_folder() / "_proto"]
+    elif name.startswith("google/") and name.removeprefix("google/").startswith(_GOOGLE_COMMON):
+        folders = [Path(folder).parent for folder in _package_folders("google")]
+    else:
+        return None
+    files = (folder / _INSTALLED_AS.get(name, name) for folder in folders)
+    return next((Source(f"<installed>/{name}", file.read_bytes) for file in files if file.is_file()), None)

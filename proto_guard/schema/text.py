@@ -1,0 +1,196 @@
+"""Schema text before it is compiled: tidied for protoc, tokenized, and skimmed for imports."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from proto_guard.files import to_utf8
+
+_COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
+_STRING = rb""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+_TOKEN = re.compile(rb"(%s)|%s|[\w.]+|\S" % (_COMMENT, _STRING), re.DOTALL)
+_COMMENT_OR_STRING = re.compile(rb"(%s)|%s" % (_COMMENT, _STRING), re.DOTALL)
+_GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
+_IMPORT = re.compile(rb"import%s*(?:(public|weak|option)%s*)?((?:(?:%s)%s*)+);" % (_GAP, _GAP, _STRING, _GAP))
+_PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
+
+
+class Token(NamedTuple):
+    text: bytes
+    start: int
+    end: int
+
+
+class Header(NamedTuple):
+    package: str
+    imports: tuple[str, ...]
+    public: frozenset[str]
+
+
+def tidy(data: bytes) -> bytes:
+    """UTF-8 without a byte-order mark. Bytes in string literals, which are data, stay as they are."""
+    data = to_utf8(data)
+    if b"\r" in data:  # protoc ends a comment only at LF
+        data = re.sub(rb"\r+\n|\r", b"\n", data) if b"\n" not in data else data.replace(b"\r\n", b"\n")
+    if not data.isascii() and not _is_utf8(data):
+        data = _COMMENT_OR_STRING.sub(_transcode_comment, data)
+    return data
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _transcode_comment(found: re.Match[bytes]) -> bytes:
+    return found[0].decode("latin-1").encode() if found[1] and not _is_utf8(found[0]) else found[0]
+
+
+def tokens(text: bytes) -> Iterator[Token]:
+    """All but comments. A dotted name is one token."""
+    return (Token(found[0], *found.span()) for found in _TOKEN.finditer(text) if not found[1])
+
+
+def comments(text: bytes) -> Iterator[Token]:
+    return (Token(found[0], *found.span()) for found in _COMMENT_OR_STRING.finditer(text) if found[1])
+
+
+def _statements(pattern: re.Pattern[bytes], text: bytes) -> Iterator[re.Match[bytes]]:
+    """Matches outside comments and strings. The text is tokenized only as far as the last match."""
+    skipped = _COMMENT_OR_STRING.finditer(text)
+    start = end = 0
+    at = 0
+    while found := pattern.search(text, at):
+        while end <= found.start():
+            start, end = next((span.span() for span in skipped), (len(text), len(text) + 1))
+        before = text[found.start() - 1 : found.start()] if found.start() else b""
+        real = found.start() < start and not before.isalnum() and before not in (b"_", b".")
+        at = found.end() if real else found.start() + 1
+        if real:
+            yield found
+
+
+def _import_name(literals: bytes) -> str:
+    joined = b"".join(token.text[1:-1] for token in tokens(literals))
+    if b"\\" in joined:
+        joined = joined.decode("unicode_escape", "replace").encode("latin-1", "replace")
+    return joined.decode("utf-8", "surrogateescape")
+
+
+def header(text: bytes) -> Header:
+    package = next((b"".join(found[1].split()).decode() for found in _statements(_PACKAGE, text)), "")
+    imports = [(_import_name(found[2]), found[1]) for found in _statements(_IMPORT, text)]
+    return Header(package, tuple(name for name, _ in imports), frozenset(n for n, how in imports if how == b"public"))
+
+
+def rough_header(text: bytes) -> tuple[list[str], list[tuple[str, bool]]]:
+    """Every package and (import, is public) that the text may hold, comments included: quick, and never too few."""
+    packages = [b"".join(name.split()).decode() for name in _PACKAGE.findall(text)]
+    imports = [
+        (
+            literal[1:-1].decode("utf-8", "surrogateescape") if _is_plain(literal) else _import_name(literal),
+            how == b"public",
+        )
+        for how, literal in _IMPORT.findall(text)
+    ]
+    return packages, imports
+
+
+def _is_plain(literal: bytes) -> bool:
+    return literal.count(b'"') == 2 and literal.endswith(b'"') and literal.startswith(b'"') and b"\\" not in literal
+
+
+def nesting_depth(text: bytes) -> int:
+    depth = deepest = 0
+    for token in tokens(text):
+        depth += (token.text in (b"{", b"[", b"<")) - (token.text in (b"}", b"]", b">"))
+        deepest = max(deepest, depth)
+    return deepest
+
+
+def character_column(line: bytes, protoc_column: int) -> int:
+    """protoc counts bytes from 0, with tabs to multiples of 8; people count characters from 1."""
+    column = 0
+    for index, byte in enumerate(line):
+        if column >= protoc_column:
+            return len(line[:index].decode(errors="replace")) + 1
+        column += 8 - column % 8 if byte == 9 else 1
+    return len(line.decode(errors="replace")) + 1
+
+
+def extension_names(text: bytes, package: str) -> set[str]:
+    """The full names of the extensions that the text declares."""
+    names: set[str] = set()
+    if b"extend" not in text:
+        return names
+    words = [token.text for token in tokens(text)]
+    blocks: list[tuple[bytes, bytes]] = []
+    for index, word in enumerate(words):
+        if word == b"{":
+            blocks.append((words[index - 2], words[index - 1]))
+        elif word == b"}" and blocks:
+            blocks.pop()
+        elif word == b"=" and blocks and blocks[-1][0] == b"extend":
+            scope = [name.decode(errors="replace") for keyword, name in blocks if keyword == b"message"]
+            names.add(".".join(filter(None, [package, *scope, words[index - 1].decode(errors="replace")])))
+    return names
+
+
+def drop_options(text: bytes, is_defined: Callable[[str], bool]) -> tuple[bytes, frozenset[str]]:
+    """Blank out the custom options that nothing defines, keeping every other token in its place."""
+    found = list(tokens(text))
+    blanked = bytearray(text)
+    dropped: set[str] = set()
+
+    def blank(first: int, last: int) -> None:
+        start, end = found[first].start, found[last].end
+        blanked[start:end] = re.sub(rb"[^\n\t]", b" ", text[start:end])
+
+    def undefined(first: int, last: int) -> bool:
+        name = b"".join(token.text for token in found[first:last]).partition(b"=")[0]
+        parts = (part.decode().lstrip(".") for part in re.findall(rb"\(([\w.]+)\)", name))
+        missing = [part for part in parts if not is_defined(part)]
+        dropped.update(missing)
+        return bool(missing)
+
+    index = 0
+    while index < len(found):
+        word = found[index].text
+        if word == b"option" and (index == 0 or found[index - 1].text in (b";", b"{", b"}")):
+            end = _next_outside_brackets(found, index + 1, (b";",))
+            if undefined(index + 1, end):
+                blank(index, end)
+            index = end
+        elif word == b"[":
+            ends = [index]
+            while ends[-1] < len(found) - 1 and found[ends[-1]].text != b"]":
+                ends.append(_next_outside_brackets(found, ends[-1] + 1, (b",", b"]")))
+            kept = 0
+            for before, end in itertools.pairwise(ends):
+                if undefined(before + 1, end):
+                    blank(before + (before == index), end - 1)
+                else:
+                    if not kept and before != index:
+                        blank(before, before)
+                    kept += 1
+            if not kept and len(ends) > 1:
+                blank(index, ends[-1])
+            index = ends[-1]
+        index += 1
+    return bytes(blanked), frozenset(dropped)
+
+
+def _next_outside_brackets(found: list[Token], start: int, wanted: tuple[bytes, ...]) -> int:
+    depth = 0
+    for index in range(start, len(found)):
+        word = found[index].text
+        if depth == 0 and word in wanted:
+            return index
+        depth += (word in (b"{", b"[", b"<")) - (word in (b"}", b"]", b">"))
+    return len(found) - 1
