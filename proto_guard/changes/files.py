@@ -1,0 +1,68 @@
+"""Pairs old files with new ones: by path first, then each vanished file with the new file that took over from it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from proto_guard.changes.members import match
+from proto_guard.schema.model import Element, File
+
+
+def definitions(file: File) -> list[Element]:
+    return [*file.messages, *file.enums, *file.services, *file.extensions]
+
+
+def likeness(one: str, other: str) -> tuple[int, int]:
+    """How alike two paths are, from the end and from the start."""
+    a, b = one.split("/"), other.split("/")
+    return len(posixpath.commonprefix([a[::-1], b[::-1]])), len(posixpath.commonprefix([a, b]))
+
+
+def pair_files(
+    old: Sequence[File], new: Sequence[File], key: Callable[[File], Hashable]
+) -> tuple[list[tuple[File, File]], list[File], list[File]]:
+    pairs, gone, fresh = match(old, new, key)
+    for names in (_full_names, _short_names, _own_name):
+        if gone and fresh:
+            moves = _moves(gone, fresh, names)
+            taken = set(moves.values())
+            pairs += moves.items()
+            gone, fresh = [file for file in gone if file not in moves], [file for file in fresh if file not in taken]
+    return pairs, gone, fresh
+
+
+def _full_names(file: File) -> set[Hashable]:
+    return {element.full_name for element in definitions(file)}
+
+
+def _short_names(file: File) -> set[Hashable]:
+    """For a move that changes the package too."""
+    return {element.name for element in definitions(file)}
+
+
+def _own_name(file: File) -> set[Hashable]:
+    return {(file.name, file.package)}
+
+
+def _moves(gone: Iterable[File], fresh: Iterable[File], names: Callable[[File], set[Hashable]]) -> dict[File, File]:
+    holders: defaultdict[Hashable, list[File]] = defaultdict(list)
+    for file in fresh:
+        for name in names(file):
+            holders[name].append(file)
+    ranked = []
+    for file in gone:
+        own = names(file)
+        for other, shared in Counter(other for name in own for other in holders[name]).items():
+            alike = likeness(file.path, other.path)
+            # A few short names in common are chance, unless the file kept its base name.
+            if names is not _short_names or alike[0] or 2 * shared > len(own):
+                ranked.append(((file.name == other.name, shared, alike), file, other))
+    moves: dict[File, File] = {}
+    taken: set[File] = set()
+    for _, file, other in sorted(ranked, key=lambda row: row[0], reverse=True):
+        if file not in moves and other not in taken:
+            moves[file] = other
+            taken.add(other)
+    return moves

@@ -1,0 +1,70 @@
+"""Pairs what is inside two messages, enums or services: by name first, so that renumbering shows, then by number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from proto_guard.changes.events import Added, Deleted, Event, Kept
+from proto_guard.schema.model import Element, Enum, Field, Message, Service
+
+E = TypeVar("E", bound=Element)
+
+
+def match(
+    old: Iterable[E], new: Iterable[E], *keys: Callable[[E], Hashable]
+) -> tuple[list[tuple[E, E]], list[E], list[E]]:
+    """Pair by each key in turn. Returns the pairs and what is left of each side."""
+    pairs: list[tuple[E, E]] = []
+    old_left, new_left = list(old), list(new)
+    for key in keys:
+        if not old_left or not new_left:
+            break
+        free: dict[Hashable, list[E]] = {}
+        for element in reversed(new_left):
+            free.setdefault(key(element), []).append(element)
+        found = {element: twins.pop() for element in old_left if (twins := free.get(key(element)))}
+        taken = set(found.values())
+        pairs += found.items()
+        old_left = [element for element in old_left if element not in found]
+        new_left = [element for element in new_left if element not in taken]
+    return pairs, old_left, new_left
+
+
+def name_of(element: Element) -> str:
+    return element.name
+
+
+def _number_of(element: Any) -> Hashable:
+    return int(element.number)
+
+
+def member_events(pair: Kept[Any]) -> Iterator[Event]:
+    """Also fills `pair.members`."""
+    if isinstance(pair.old, Message):
+        yield from _events(pair, pair.old.fields, pair.new.fields, name_of, _number_of)
+        yield from _oneofs(pair)
+    elif isinstance(pair.old, Enum):
+        yield from _events(pair, pair.old.values, pair.new.values, name_of, _number_of)
+    elif isinstance(pair.old, Service):
+        yield from _events(pair, pair.old.methods, pair.new.methods, name_of)
+
+
+def _events(pair: Kept[Any], old: Sequence[E], new: Sequence[E], *keys: Callable[[E], Hashable]) -> Iterator[Event]:
+    pairs, deleted, added = match(old, new, *keys)
+    pair.members = [Kept(before, after, pair) for before, after in pairs]
+    yield from pair.members
+    yield from (Deleted(element, pair) for element in deleted)
+    yield from (Added(element, pair) for element in added)
+
+
+def _oneofs(pair: Kept[Message]) -> Iterator[Event]:
+    """A oneof is kept under its name, or renamed with the same kept fields. Otherwise its fields tell the story."""
+    members: dict[Element, set[Field]] = {}
+    for kept in pair.members:
+        for oneof in filter(None, (kept.old.oneof, kept.new.oneof)):
+            members.setdefault(oneof, set()).add(kept.old)
+    old = dict.fromkeys(field.oneof for field in pair.old.fields if field.oneof)
+    new = dict.fromkeys(field.oneof for field in pair.new.fields if field.oneof)
+    pairs, _, _ = match(old, new, name_of, lambda oneof: frozenset(members[oneof]) if oneof in members else oneof)
+    return (Kept(before, after, pair) for before, after in pairs)

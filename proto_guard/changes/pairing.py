@@ -1,0 +1,224 @@
+"""One pass that pairs every old element with the new one it became, across files."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from proto_guard.changes.events import Added, Deleted, Event, Kept
+from proto_guard.changes.files import definitions, likeness, pair_files
+from proto_guard.changes.members import match, member_events, name_of
+from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
+
+
+class Changes:
+    """The events between two sets of files.
+
+    `file_key` says which files are the same file. With `versions`, the sides are versions kept side by side,
+    whose file and package names are meant to differ. With `by_name`, the sides' paths have nothing in common, so
+    files are known by their import names.
+    """
+
+    def __init__(
+        self,
+        old: Sequence[File],
+        new: Sequence[File],
+        file_key: Callable[[File], Hashable] = lambda file: file.path,
+        *,
+        versions: bool = False,
+        by_name: bool = False,
+    ) -> None:
+        self.versions = versions
+        self._by_name = by_name
+        self._file_key = file_key
+        self.events: list[Event] = []
+        self._became: dict[tuple[str, str], Element] = {}
+        self._equal_files: set[str] = set()
+        self._deleted: dict[Element, Kept[Any] | None] = {}
+        self._added: dict[Element, Kept[Any] | None] = {}
+        self._messages: dict[tuple[str, str], Kept[Message]] = {}
+
+        self._files, gone, fresh = pair_files(old, new, file_key)
+        for before, after in self._files:
+            if _identical(before, after):
+                self._equal_files.add(before.path)
+            else:
+                self._keep(before, after, None)
+        self._deleted.update((element, None) for file in gone for element in definitions(file))
+        self._added.update((element, None) for file in fresh for element in definitions(file))
+        self._pair_moved()
+        self._pair_renamed()
+        self._pair_extensions()
+        self._finish(gone, fresh)
+
+    def same_type(self, old: Element, new: Element) -> bool:
+        """Whether the two are one definition, whose own changes are reported where it is defined."""
+        if old.identity in self._became:
+            return self._became[old.identity].identity == new.identity
+        if self._by_name:
+            return (old.file.name, old.full_name) == (new.file.name, new.full_name)
+        return old.identity == new.identity
+
+    def same_file(self, old: File, new: File) -> bool:
+        """Whether the comparison takes the two for one file, whatever they are called."""
+        return self._file_key(old) == self._file_key(new)
+
+    def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
+        """The fields that hold this enum on both sides, those in its own file first."""
+        fields = self._enum_fields.get(pair.old.identity, ())
+        found = [kept for kept in fields if kept.new.enum and kept.new.enum.identity == pair.new.identity]
+        return sorted(
+            found, key=lambda kept: (kept.old.file.path != pair.old.file.path, kept.old.in_map, kept.old.identity)
+        )
+
+    @cached_property
+    def _enum_fields(self) -> dict[tuple[str, str], list[Kept[Field]]]:
+        fields: list[Kept[Any]] = [
+            event for event in self.events if isinstance(event, Kept) and isinstance(event.old, Field)
+        ]
+        for before, after in self._files:
+            for message in before.all_messages:
+                became = self._became.get(message.identity) or after.symbols.get(message.full_name)
+                if message.identity not in self._messages and isinstance(became, Message):
+                    fields += (Kept(*pair) for pair in match(message.fields, became.fields, name_of)[0])
+            if before.path in self._equal_files:
+                fields += map(Kept, before.all_extensions, after.all_extensions)
+        users = defaultdict(list)
+        for kept in fields:
+            if kept.old.enum:
+                users[kept.old.enum.identity].append(kept)
+        return users
+
+    def _keep(self, old: Any, new: Any, parent: Kept[Any] | None) -> None:
+        pair = Kept(old, new, parent)
+        self._became[old.identity] = new
+        if isinstance(old, File | Message):
+            kinds = ("messages", "enums", "extensions", *(("services",) if isinstance(old, File) else ()))
+            for kind in kinds:
+                self._pair_scope(pair, getattr(old, kind), getattr(new, kind))
+        if not isinstance(old, File | Field) and _unchanged(old, new):
+            return
+        self.events.append(pair)
+        if isinstance(old, Message):
+            self._messages[old.identity] = pair
+        self.events += member_events(pair)
+
+    def _pair_scope(self, scope: Kept[Any], old: Iterable[Element], new: Iterable[Element]) -> None:
+        pairs, deleted, added = match(filter(_is_declared, old), filter(_is_declared, new), name_of)
+        for before, after in pairs:
+            self._keep(before, after, scope)
+        self._deleted.update((element, scope) for element in deleted)
+        self._added.update((element, scope) for element in added)
+
+    def _take(self, old: Element, new: Element) -> None:
+        del self._added[new]
+        self._keep(old, new, self._deleted.pop(old))
+
+    def _pair_moved(self) -> None:
+        """A name counts as moved only into a file that newly gained it."""
+        gained = defaultdict(list)
+        for element in self._added:
+            gained[type(element), element.full_name].append(element)
+        for old in list(self._deleted):
+            if homes := gained.get((type(old), old.full_name)):
+                new = max(homes, key=lambda home: likeness(old.file.path, home.file.path)[::-1])
+                homes.remove(new)
+                self._take(old, new)
+
+    def _pair_renamed(self) -> None:
+        """A deleted type was renamed if a field or RPC now uses, in its place, a new type of the same shape."""
+        # By identity, because an importer may hold another copy of the type's file.
+        deleted = {element.identity: element for element in self._deleted}
+        added = {element.identity: element for element in self._added}
+        for event in self.events if deleted and added else ():  # grows as renamed types are paired
+            for old, new in _types_used(event) if isinstance(event, Kept) else ():
+                if old.identity in deleted and new.identity in added and _shape(old) == _shape(new):
+                    self._take(deleted.pop(old.identity), added.pop(new.identity))
+
+    def _pair_extensions(self) -> None:
+        """By extended message and number: an extension renamed, or turned into a field or back."""
+        lone = [element for element in (*self._deleted, *self._added) if isinstance(element, Field)]
+        if not lone:
+            return
+        dropped = {
+            event.old: event for event in self.events if isinstance(event, Deleted) and isinstance(event.old, Field)
+        }
+        gained = {
+            event.new: event for event in self.events if isinstance(event, Added) and isinstance(event.new, Field)
+        }
+        old = [*(field for field in lone if field in self._deleted), *dropped]
+        new = [*(field for field in lone if field in self._added), *gained]
+        old_side = set(old)
+
+        def slot(field: Field) -> Hashable:
+            owner = self._became.get(field.owner.identity, field.owner) if field in old_side else field.owner
+            return owner.identity, field.number
+
+        spent: set[Event | None] = set()
+        for before, after in match(old, new, slot)[0]:
+            self._deleted.pop(before, None)
+            self._added.pop(after, None)
+            spent.update((dropped.get(before), gained.get(after)))
+            parent = self._messages.get(before.owner.identity)
+            self.events.append(pair := Kept(before, after, parent))
+            if parent:
+                parent.members.append(pair)
+        self.events = [event for event in self.events if event not in spent]
+
+    def _finish(self, gone: list[File], fresh: list[File]) -> None:
+        files = {file: Deleted(file, None) for file in gone}
+        for element, scope in self._deleted.items():
+            if element.file in files and scope is None:
+                files[element.file].lost.append(element)
+            elif not _is_group(element):
+                self.events.append(Deleted(element, scope))
+        self.events += files.values()
+        self.events += (Added(element, scope) for element, scope in self._added.items() if not _is_group(element))
+        self.events += (Added(file, None) for file in fresh)
+
+
+def _is_declared(element: Element) -> bool:
+    return not (isinstance(element, Message) and element.is_map_entry)
+
+
+def _is_group(element: Element) -> bool:
+    """A group's message comes and goes with its field."""
+    parent = element.parent
+    return isinstance(parent, Message) and any(field.is_group and field.message is element for field in parent.fields)
+
+
+def _same_surroundings(old: File, new: File) -> bool:
+    """Whether equal descriptors in the two files mean the same."""
+    if old.edition != new.edition or old.package != new.package or old.features != new.features:
+        return False
+    return old.visible_paths <= new.visible_paths
+
+
+def _identical(old: File, new: File) -> bool:
+    return old.path == new.path and old.proto == new.proto and _same_surroundings(old, new)
+
+
+def _unchanged(old: Element, new: Element) -> bool:
+    in_place = old.identity == new.identity and old.features == new.features
+    return in_place and old.proto == new.proto and _same_surroundings(old.file, new.file)
+
+
+def _types_used(pair: Kept[Any]) -> Iterator[tuple[Element, Element]]:
+    old, new = pair.old, pair.new
+    if isinstance(old, Method):
+        yield from ((old.request, new.request), (old.response, new.response))
+    elif isinstance(old, Field):
+        if old.entry and new.entry:
+            old, new = old.entry.fields[1], new.entry.fields[1]
+        before, after = old.message or old.enum, new.message or new.enum
+        if before and after and old.kind == new.kind:
+            yield before, after
+
+
+def _shape(element: Element) -> object:
+    if isinstance(element, Enum):
+        return {(value.name, value.number) for value in element.values}
+    assert isinstance(element, Message)
+    return {(field.name, field.number, field.kind, field.repeated) for field in element.fields}

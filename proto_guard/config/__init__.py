@@ -1,0 +1,1 @@
+"""Configuration: flags, over proto-guard.toml, over buf.yaml."""

@@ -1,0 +1,162 @@
+"""Reads buf.yaml (v1beta1, v1, v2) and buf.work.yaml as the lowest layer of configuration."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from proto_guard.config.buf_rules import CATEGORIES, expand, translate
+from proto_guard.config.globs import is_within
+from proto_guard.config.settings import Policy
+from proto_guard.config.table import Table
+from proto_guard.errors import CannotJudge
+from proto_guard.files import decode_text, diagnose_text, to_utf8
+from proto_guard.snapshots.snapshot import Snapshot
+
+_BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")
+
+
+class Module(NamedTuple):
+    file: str
+    root: str
+    includes: Sequence[str] = ()
+    excludes: Sequence[str] = ()
+    use: Sequence[str] = ()
+    without: Sequence[str] = ()
+    ignore_only: Sequence[tuple[str, Sequence[str]]] = ()
+    ignore_unstable: bool = False
+
+
+class BufWorkspace:
+    """Each file is read when a path below it is first asked about, so unrelated ones cost nothing."""
+
+    def __init__(self, snapshot: Snapshot, files: Sequence[str]) -> None:
+        self._snapshot = snapshot
+        self._files = set(files)
+        self._declared: dict[str, list[Module]] = {}
+        self._governing: dict[str, list[Module]] = {}
+        self._policies: dict[tuple[str, str, tuple[str, ...]], Policy] = {}
+        self.notices: dict[str, None] = {}
+
+    def _modules_over(self, folder: str) -> list[Module]:
+        """The outermost file that has a module for this folder decides, as a workspace does over its modules."""
+        if folder not in self._governing:
+            above = self._modules_over(posixpath.dirname(folder)) if folder else []
+            inherited = any(is_within(folder, module.root) and module.root != "." for module in above)
+            self._governing[folder] = above if inherited else self._declared_in(folder) or above
+        return self._governing[folder]
+
+    def _module_of(self, path: str) -> Module | None:
+        holding = [
+            module
+            for module in self._modules_over(posixpath.dirname(path))
+            if any(is_within(path, folder) for folder in module.includes or [module.root])
+        ]
+        return next((module for module in holding if not _excluded(path, module)), holding[0] if holding else None)
+
+    def covers(self, path: str) -> bool:
+        """Whether the file is in a module, or no buf file speaks for its folder."""
+        return self._module_of(path) is not None or not self._modules_over(posixpath.dirname(path))
+
+    def excludes(self, path: str) -> bool:
+        module = self._module_of(path)
+        return bool(module and _excluded(path, module))
+
+    def roots_for(self, path: str) -> list[str]:
+        own = self._module_of(path)
+        others = (module.root for module in self._modules_over(posixpath.dirname(path)))
+        return list(dict.fromkeys([own.root, *others] if own else others))
+
+    def policy_for(self, path: str) -> Policy:
+        module = self._module_of(path)
+        if not module:
+            return Policy()
+        local = (id for id, folders in module.ignore_only if any(is_within(path, folder) for folder in folders))
+        key = (module.file, module.root, (*module.without, *local))
+        if key not in self._policies:
+            policy, unhonoured = translate(module.use, key[2])
+            self._policies[key] = policy._replace(ignore_unstable=module.ignore_unstable)
+            for id in unhonoured:
+                self._say(
+                    module.file, f"{id} cannot be switched off alone, as our rule for it covers more; see `[rules]`"
+                )
+        return self._policies[key]
+
+    def _say(self, file: str, text: str) -> None:
+        self.notices[f"{file}: {text}"] = None
+
+    def _declared_in(self, folder: str) -> list[Module]:
+        if folder not in self._declared:
+            work, own = (posixpath.join(folder, name) for name in ("buf.work.yaml", "buf.yaml"))
+            if work in self._files:
+                directories = _joined(folder, self._read(work).paths("directories"))
+                modules = [module for root in directories for module in self._single(root, work)]
+            else:
+                modules = self._from_buf_yaml(folder, own) if own in self._files else []
+            self._declared[folder] = modules
+        return self._declared[folder]
+
+    def _single(self, root: str, work_file: str) -> list[Module]:
+        file = posixpath.normpath(posixpath.join(root, "buf.yaml"))
+        return self._from_buf_yaml(root, file) if file in self._files else [Module(work_file, root)]
+
+    def _from_buf_yaml(self, folder: str, file: str) -> list[Module]:
+        table = self._read(file)
+        version = table.choice("version", ("v1beta1", "v1", "v2"))
+        for key in ("plugins", "policies"):
+            if table.data.get(key):
+                self._say(file, f"`{key}` cannot be honoured: their checks are not run")
+        if version == "v2":
+            modules = []
+            for entry in table.tables("modules") or [Table({}, file)]:
+                [root] = _joined(folder, [entry.text("path") or "."])
+                module = Module(
+                    file, root, _joined(folder, entry.paths("includes")), _joined(folder, entry.paths("excludes"))
+                )
+                breaking = (entry if "breaking" in entry.data else table).table("breaking")
+                modules.append(self._with_breaking(module, breaking, folder))
+            return modules
+        build = table.table("build")
+        excludes = _joined(folder, build.paths("excludes"))
+        roots = _joined(folder, build.paths("roots") or ["."])
+        return [self._with_breaking(Module(file, root, (), excludes), table.table("breaking"), root) for root in roots]
+
+    def _with_breaking(self, module: Module, breaking: Table, folder: str) -> Module:
+        for key in breaking.data:
+            if key not in _BREAKING_KEYS or (key == "disable_builtin" and breaking.data[key]):
+                self._say(module.file, f"breaking.{key} cannot be honoured")
+        only = breaking.table("ignore_only")
+        use, without = breaking.texts("use"), breaking.texts("except")
+        for name in (*use, *without, *only.data):
+            if name == "CSR":
+                self._say(module.file, "the category CSR has no exact counterpart; it is read as WIRE_JSON")
+            elif not expand([name]):
+                self._say(module.file, f"{name} cannot be honoured: it is not one of buf's own breaking rules")
+        return module._replace(
+            excludes=[*module.excludes, *_joined(folder, breaking.paths("ignore"))],
+            use=[name for name in use if name in CATEGORIES or expand([name])],
+            without=without,
+            ignore_only=[(name, _joined(folder, only.paths(name))) for name in only.data],
+            ignore_unstable=breaking.data.get("ignore_unstable_packages") is True,
+        )
+
+    def _read(self, file: str) -> Table:
+        import yaml
+
+        data = self._snapshot.read_any(file) or b""
+        try:
+            return Table(yaml.safe_load(decode_text(data)) or {}, file)
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+            raise diagnose_text(file, to_utf8(data)) or CannotJudge(
+                f"{file} is not valid YAML: {problem}", "correct that line"
+            ) from error
+
+
+def _joined(folder: str, paths: Sequence[str]) -> list[str]:
+    return [posixpath.normpath(posixpath.join(folder, path)) for path in paths]
+
+
+def _excluded(path: str, module: Module) -> bool:
+    return any(is_within(path, folder) for folder in module.excludes)

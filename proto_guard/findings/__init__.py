@@ -1,0 +1,1 @@
+"""Findings: breaches weighed against the policy, with positions, witnesses and waivers."""

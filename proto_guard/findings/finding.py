@@ -1,0 +1,99 @@
+"""Results as plain data, which every output format reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from proto_guard.levels import Level, Readers, Severity, Side
+
+Bump = Literal["major", "minor", "patch", "none"]
+
+
+class Witness(NamedTuple):
+    encoding: Literal["binary", "json"]
+    writer: Side
+    writer_type: str
+    reader_type: str
+    payload: str  # hex, or the JSON text
+    wrote: str
+    read: str
+
+    @property
+    def sentence(self) -> str:
+        reader = "new" if self.writer == "old" else "old"
+        wrote = self.wrote if self.encoding == "binary" else f"{self.payload} (JSON)"
+        return f"{self.writer} code writes {wrote}, {reader} code reads {self.read}"
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    level: Level
+    readers: Readers | None
+    symbol: str
+    change: str | None
+    path: str
+    line: int | None  # from 1; None if the file is gone or has no source
+    column: int | None  # in characters, from 1
+    baselines: tuple[str, ...]
+    message: str
+    fix: str
+    waived: str | None = None
+    witness: Witness | None = None
+    end_column: int | None = None  # one past the last character, on the same line
+    source_line: str | None = None
+
+    @property
+    def headline(self) -> str:
+        """The message, with the full name in place of the short one."""
+        short = self.symbol.rpartition(".")[2]
+        if self.symbol == self.path or self.symbol in self.message or self.symbol.endswith(".proto"):
+            return self.message
+        words = self.message.split(" ")
+        if short not in words:
+            return f"{self.symbol}: {self.message}"
+        words[words.index(short)] = self.symbol
+        return " ".join(words)
+
+    @property
+    def waiver_comment(self) -> str:
+        return " ".join(filter(None, ("// proto-guard: allow", self.rule, self.symbol, self.change, "-- REASON")))
+
+
+class SafeChange(NamedTuple):
+    """A change that does not break the chosen level."""
+
+    kind: Literal["added", "deprecated", "changed"]
+    noun: str  # "field", "enum value", ...
+    symbol: str
+    path: str
+    message: str
+
+
+class Verdict(NamedTuple):
+    findings: Sequence[Finding] = ()  # by path and line; waived ones too
+    safe_changes: Sequence[SafeChange] = ()
+    beyond: int = 0  # breaks of a stricter level than the chosen one
+    level: Level = "source"
+    baselines: Sequence[str] = ()
+    changed_files: int = 0
+    notices: Sequence[str] = ()  # what could not be judged, and why
+    hints: Sequence[str] = ()
+    fail_on: Severity = "error"
+
+    def blocks(self, finding: Finding) -> bool:
+        return finding.waived is None and (finding.severity == "error" or self.fail_on == "warning")
+
+    @property
+    def blocked(self) -> bool:
+        return any(map(self.blocks, self.findings))
+
+    @property
+    def bump(self) -> Bump:
+        """A waived break is still a break."""
+        if any(finding.severity == "error" for finding in self.findings):
+            return "major"
+        if self.safe_changes or self.findings:
+            return "minor"
+        return "patch" if self.changed_files else "none"

@@ -1,0 +1,17 @@
+"""Rules: small pure functions over one event. Importing a module registers its rules."""
+
+from proto_guard.rules import (  # noqa: F401
+    contracts,
+    definitions,
+    enums,
+    field_identity,
+    field_values,
+    generated_code,
+    oneofs,
+    retiring,
+    services,
+    validation,
+)
+from proto_guard.rules.record import RULES
+
+__all__ = ["RULES"]

@@ -1,0 +1,231 @@
+"""Rules on whole definitions and files: deleted, renamed, moved, or closed to others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from proto_guard.changes.events import Deleted, Kept
+from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, rule
+from proto_guard.rules.retiring import span_text, subtract
+from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
+
+_IMPORTS = Harm("source")
+_TYPE_URL = "data that names the type, such as an Any, no longer finds it"
+_LANGUAGE_PACKAGES = (
+    "go_package",
+    "java_package",
+    "csharp_namespace",
+    "php_namespace",
+    "ruby_package",
+    "objc_class_prefix",
+)
+
+
+def _loss(element: Element) -> list[Harm]:
+    if isinstance(element, Service) and element.methods:
+        return [Harm("wire"), CODE]
+    if isinstance(element, Message | Field) and isinstance(element.parent, File):
+        return [CODE, hazard("wire", f"stored or queued {element.name} data can no longer be read")]
+    return [CODE]
+
+
+def _deleted(element: Element) -> Breach:
+    fix = f"keep {element.name} and mark it deprecated"
+    return Breach(f"{element.noun} {element.name} was deleted", fix, _loss(element))
+
+
+@rule(
+    "message-deleted", Deleted, Message, level="package",
+    why="Code that uses the message stops compiling. A top-level message may also have stored data, so its deletion "
+    "is a warning at `wire`.",
+    fix="Keep the message and mark it deprecated.",
+    before="message Crate { }\nmessage Lid { }",
+    after="message Crate { }",
+)  # fmt: skip
+def message_deleted(event: Deleted[Message], context: Context) -> Iterator[Breach]:
+    yield _deleted(event.old)
+
+
+@rule(
+    "enum-deleted", Deleted, Enum, level="package",
+    why="Code that uses the enum stops compiling.",
+    fix="Keep the enum and mark it deprecated.",
+    before="message Crate { }\nenum Tone { TONE_NONE = 0; }",
+    after="message Crate { }",
+)  # fmt: skip
+def enum_deleted(event: Deleted[Enum], context: Context) -> Iterator[Breach]:
+    yield _deleted(event.old)
+
+
+@rule(
+    "service-deleted", Deleted, Service, level="wire",
+    why="Every call from an old client fails as unimplemented. A renamed service is a deleted one to them.",
+    fix="Keep the service and mark it deprecated.",
+    before="message Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
+    after="message Crate { }",
+)  # fmt: skip
+def service_deleted(event: Deleted[Service], context: Context) -> Iterator[Breach]:
+    yield _deleted(event.old)
+
+
+@rule(
+    "file-deleted", Deleted, File, level="wire",
+    why="Imports of the file fail (`source`), and what it defined is gone: types (`package`) or services (`wire`).",
+    fix="Keep the file. If its definitions moved, let it `import public` their new home.",
+    before="message Crate { }\n// file: dock.proto\nmessage Bay { }\nservice Dock { rpc Load(Bay) returns (Bay); }",
+    after="message Crate { }",
+)  # fmt: skip
+def file_deleted(event: Deleted[File], context: Context) -> Iterator[Breach]:
+    harms = [harm for element in event.lost for harm in _loss(element)] + [_IMPORTS] * (not context.versions)
+    lost = sorted(event.lost, key=lambda element: not isinstance(element, Service))
+    names = ", ".join(f"{element.noun} {element.name}" for element in lost[:4])
+    message = f"{event.old.path} was deleted" + (f", with {names}" if lost else "")
+    message += f" and {len(lost) - 4} more" if len(lost) > 4 else ""
+    fix = "keep the file and mark it deprecated" if lost else "keep the file, with an `import public` of the new one"
+    yield Breach(message, fix, harms)
+
+
+@rule(
+    "file-moved", Kept, File, level="source",
+    why="The file's import name changed, and with it the generated module, header or import path. "
+    "Moving a whole import root changes no import name, and is not a break.",
+    fix="Move it back, or leave a file at the old path that has an `import public` of the new one.",
+    before="message Crate { }",
+    after="// file: yard.proto\nmessage Crate { }",
+)  # fmt: skip
+def file_moved(pair: Kept[File], context: Context) -> Iterator[Breach]:
+    if not (context.versions or context.same_file(pair.old, pair.new) or pair.old.name == pair.new.name):
+        before, after = pair.old.path, pair.new.path
+        fix = f'leave a file at {before} with `import public "{pair.new.name}";`'
+        yield Breach(f"{before} moved to {after}", fix, [_IMPORTS], f"{before} -> {after}")
+
+
+@rule(
+    "package-changed", Kept, File, level="wire",
+    why="Generated names change (`package`). A service's package is part of every call's path, so old clients fail "
+    "(`wire`). Without a service the bytes are unchanged, but an Any no longer finds its type: a warning at `wire`.",
+    fix="Keep the package, and publish the new one beside it.",
+    before="message Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
+    after="package yard;\nmessage Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
+)  # fmt: skip
+def package_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
+    if pair.old.package == pair.new.package or context.versions:
+        return
+    before, after = pair.old.package or "(none)", pair.new.package or "(none)"
+    harms = [CODE]
+    if any(service.methods for service in pair.old.services):
+        harms.append(Harm("wire", note="old clients call its services under the old package"))
+    elif pair.old.messages:
+        harms.append(hazard("wire", _TYPE_URL))
+    message = f"the package changed from {before} to {after}"
+    yield Breach(message, f"keep package {before}", harms, f"{before} -> {after}", part=(2,))
+
+
+def _stayed(pair: Kept[Any]) -> bool:
+    """Whether it kept its name inside the file or message that its old parent became."""
+    return bool(pair.parent and pair.parent.new is pair.new.parent and pair.old.name == pair.new.name)
+
+
+@rule(
+    "type-renamed", Kept, Message, Enum, level="package",
+    why="The fields that held the type now hold one of the same shape under another name. The bytes are unchanged, "
+    "but code that uses the name stops compiling, and an Any no longer finds a message: a warning at `wire`.",
+    fix="Keep the name.",
+    before="message Crate { Lid lid = 1; }\nmessage Lid { int32 width = 1; }",
+    after="message Crate { Cap lid = 1; }\nmessage Cap { int32 width = 1; }",
+)  # fmt: skip
+def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+    before, after = pair.old.full_name, pair.new.full_name
+    if pair.parent is not None and _stayed(pair):
+        return
+    if before != after:
+        harms = [CODE, hazard("wire", _TYPE_URL)] if isinstance(pair.old, Message) else [CODE]
+        message = f"{pair.old.noun} {before} was renamed to {after}"
+        yield Breach(message, f"keep the name {before}", harms, f"{before} -> {after}")
+
+
+@rule(
+    "definition-moved", Kept, Message, Enum, Service, Field, level="package",
+    why="Languages that import by file no longer find it (`source`). If the new file has another Go, Java or similar "
+    "package, no language does (`package`). With an `import public` in the old file it is only a warning.",
+    fix="Add an `import public` of the new file to the old one.",
+    before="message Crate { }\nmessage Lid { }",
+    after='message Crate { }\n// file: lid.proto\noption go_package = "example.com/lid";\nmessage Lid { }',
+)  # fmt: skip
+def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+    old, new = pair.old, pair.new
+    if not isinstance(old.parent, File) or old.full_name != new.full_name or _stayed(pair) or context.versions:
+        return
+    harms = []
+    if pair.parent:  # otherwise its file is gone, which file-deleted reports
+        forwarded = any(file.path == new.file.path for file in pair.parent.new.exported)
+        harms.append(
+            hazard("source", "`import public` keeps Python and C++ imports working, but not all")
+            if forwarded
+            else _IMPORTS
+        )
+    for option in _LANGUAGE_PACKAGES:
+        if getattr(old.file.proto.options, option) != getattr(new.file.proto.options, option):
+            harms.append(Harm("package", note=f"that file has another {option}"))
+    before, after = old.file.path, new.file.path
+    fix = f'move it back, or add `import public "{new.file.name}";` to {before}'
+    yield Breach(f"{old.noun} {old.name} moved from {before} to {after}", fix, harms, f"{before} -> {after}")
+
+
+def _exported(element: Message | Enum) -> bool:
+    if element.proto.visibility:
+        return element.proto.visibility == 2
+    default = element.file.features["default_symbol_visibility"]
+    return default == "EXPORT_ALL" or (default == "EXPORT_TOP_LEVEL" and isinstance(element.parent, File))
+
+
+@rule(
+    "type-made-local", Kept, Message, Enum, level="package",
+    why="Other schemas can no longer use the type. Edition 2024 makes nested types local unless they say `export`.",
+    fix="Mark the type `export`.",
+    before='edition = "2024";\nmessage Crate { }',
+    after='edition = "2024";\nlocal message Crate { }',
+)  # fmt: skip
+def type_made_local(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+    if _exported(pair.old) and not _exported(pair.new):
+        yield Breach(f"{pair.old.name} can no longer be used by other files", f"mark {pair.new.name} `export`", [CODE])
+
+
+@rule(
+    "extension-range-shrunk", Kept, Message, level="package",
+    why="Other schemas that extend the message in the lost range stop compiling. Unless the range is now reserved, "
+    "their numbers may be used again: a warning at `wire`.",
+    fix="Keep the range.",
+    before='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }',
+    after='syntax = "proto2";\nmessage Crate { extensions 100 to 149; }',
+)  # fmt: skip
+def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+    if not pair.old.proto.extension_range:
+        return
+    became_fields = [(kept.new.number,) * 2 for kept in pair.members if kept.old.is_extension]
+    if lost := subtract(pair.old.extension_ranges, [*pair.new.extension_ranges, *became_fields]):
+        text = ", ".join(span_text(span, pair.old) for span in lost)
+        reusable = subtract(lost, pair.new.reserved_ranges)
+        harms = [CODE, hazard("wire", "extensions elsewhere may have used those numbers")] if reusable else [CODE]
+        yield Breach(f"{pair.old.name} no longer takes extensions {text}", f"keep `extensions {text};`", harms, text)
+
+
+@rule(
+    "message-set-changed", Kept, Message, level="wire",
+    why="message_set_wire_format writes extensions in another layout.",
+    fix="Keep the option as it was.",
+    before='syntax = "proto2";\nmessage Crate { option message_set_wire_format = true; extensions 4 to 99; }',
+    after='syntax = "proto2";\nmessage Crate { extensions 4 to 99; }',
+)  # fmt: skip
+def message_set_changed(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+    before, after = (str(side.proto.options.message_set_wire_format).lower() for side in (pair.old, pair.new))
+    if before != after:
+        harms = [Harm("wire", side, _any_extension(writer, reader)) for writer, reader, side in directions(pair)]
+        message = f"message_set_wire_format of {pair.old.name} changed from {before} to {after}"
+        yield Breach(message, f"keep it {before}", harms, f"{before} -> {after}")
+
+
+def _any_extension(writer: Message, reader: Message) -> Probe | None:
+    fields = (field for field in writer.file.all_extensions if field.owner is writer)
+    return next((Probe(((field, None),), reader) for field in fields), None)

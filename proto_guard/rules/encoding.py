@@ -1,0 +1,78 @@
+"""Whether a value written as one type is read as the same value by another: the relation behind every type change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from proto_guard.levels import Side
+from proto_guard.rules.record import Harm, hazard, probe
+from proto_guard.samples.values import INTEGER_RANGES, Value, typical
+from proto_guard.schema.model import Enum, Field, Message
+
+# Kinds in one family lay out the same number in the same bytes.
+_FAMILY = {
+    **dict.fromkeys(("int32", "int64", "uint32", "uint64", "bool", "enum"), "varint"),
+    **dict.fromkeys(("sint32", "sint64"), "zigzag"),
+    **dict.fromkeys(("fixed32", "sfixed32"), "fixed32"),
+    **dict.fromkeys(("fixed64", "sfixed64"), "fixed64"),
+    **dict.fromkeys(("string", "bytes", "message"), "length"),
+    "float": "float",
+    "double": "double",
+}
+_TELLING_NUMBERS = (5_000_000_000, 3_000_000_000, 10**19)
+_WRAPPERS = ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
+_OWN_JSON_FORM = ("Any", "Duration", "FieldMask", "ListValue", "NullValue", "Struct", "Timestamp", "Value")
+_JSON_FORMS = {
+    **{f"google.protobuf.{name}Value": "the wrapped value" for name in _WRAPPERS},
+    **{f"google.protobuf.{name}": name for name in _OWN_JSON_FORM},
+}
+NOT_UTF8 = b"\xff"
+
+
+def json_form(kind: Message | Enum) -> str | None:
+    """Which of ProtoJSON's special forms a well-known type has."""
+    return _JSON_FORMS.get(kind.full_name)
+
+
+def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
+    """For two fields of different kinds. Two messages or two enums are compared by structure instead."""
+    if (value := _misread(writer, reader)) is not None:
+        yield Harm("wire", side, probe(writer, reader, [value]))
+        return
+    if reader.kind == "string":
+        yield hazard("wire", "runtimes that keep strings as Unicode replace bytes that are not UTF-8", side)
+    numbers = reader.kind in INTEGER_RANGES and not {writer.kind, reader.kind} & {"bool"} and not writer.enum
+    if not numbers or (reader.enum and json_form(reader.enum)):
+        yield Harm("json", side, probe(writer, reader, None, "json"))
+
+
+def _misread(writer: Field, reader: Field) -> Value | None:
+    """A value that the reader gets wrong in binary, if there is one."""
+    if _FAMILY[writer.kind] != _FAMILY[reader.kind] or writer.delimited != reader.delimited:
+        return typical(writer)
+    if _FAMILY[writer.kind] == "length":
+        if reader.kind == "bytes" or (writer.kind == "bytes" and reader.kind == "string" and not reader.verifies_utf8):
+            return None
+        return NOT_UTF8 if writer.kind == "bytes" else typical(writer)
+    return next((number for number in _numbers(writer, reader) if not holds(reader, number)), None)
+
+
+def _numbers(writer: Field, reader: Field) -> list[int]:
+    """Numbers that the writer may write: if the reader holds these, it holds all."""
+    if writer.enum and writer.enum.closed:
+        return list(writer.enum.by_number)
+    candidates = [2, *_TELLING_NUMBERS, -1, *INTEGER_RANGES[writer.kind]]
+    if reader.enum:
+        candidates.insert(0, unused_number(reader.enum))
+    return [number for number in candidates if holds(writer, number)]
+
+
+def holds(field: Field, number: int) -> bool:
+    if field.enum and field.enum.closed:
+        return number in field.enum.by_number
+    low, high = INTEGER_RANGES[field.kind]
+    return low <= number <= high
+
+
+def unused_number(*enums: Enum) -> int:
+    return next(number for number in range(1, 2**31) if all(number not in enum.by_number for enum in enums))

@@ -1,0 +1,141 @@
+"""Runs the rules over events, and over the insides of swapped types."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from proto_guard.changes.events import Added, Deleted, Event, Kept
+from proto_guard.changes.members import member_events
+from proto_guard.changes.pairing import Changes
+from proto_guard.rules.encoding import json_form
+from proto_guard.rules.field_values import routed
+from proto_guard.rules.record import LISTENERS, Breach, Harm, Probe, Rule, Swap, directions, probe
+from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message
+
+# These are about a type's name and place, which a swap changes by definition; a field's default has its own rule.
+_NOT_STRUCTURAL = ("type-renamed", "definition-moved", "enum-default-changed", "protected-option-changed")
+_MAX_WITNESS_DEPTH = 90
+Slot = tuple[str, str, int]
+
+
+class Hit(NamedTuple):
+    """A breach, with the elements that it is about."""
+
+    rule: Rule
+    breach: Breach
+    symbol: str
+    old: Element  # where the symbol is defined; for an addition, the new element
+    new: Element | None  # what to point at; None if the file is gone
+
+    @property
+    def path(self) -> str:
+        return (self.new or self.old).file.path
+
+    @property
+    def key(self) -> tuple[str, str, str | None, str]:
+        """What makes two hits the same change."""
+        return self.rule.id, self.symbol, self.breach.change, self.path
+
+
+class Engine:
+    """`retired` holds the slots that a later baseline lacked."""
+
+    def __init__(self, changes: Changes, protected_options: Sequence[str] = (), retired: Collection[Slot] = ()) -> None:
+        self._changes = changes
+        self._retired = retired
+        self._carrier: list[Kept[Field]] | None = None
+        self._insides: dict[object, tuple[list[Harm], list[Swap]]] = {}
+        self.versions = changes.versions
+        self.protected_options = protected_options
+
+    def same_type(self, old: Element, new: Element) -> bool:
+        return self._changes.same_type(old, new)
+
+    def same_file(self, old: File, new: File) -> bool:
+        return self._changes.same_file(old, new)
+
+    def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
+        return self._changes.users(pair) if self._carrier is None else self._carrier
+
+    def was_retired(self, element: Element) -> bool:
+        return bool(self._retired) and isinstance(element, Field | EnumValue) and slot(element) in self._retired
+
+    def hits(self) -> Iterator[Hit]:
+        for event in self._changes.events:
+            for rule, breach in self._breaches(event):
+                harms = [*breach.harms, *(harm for swap in breach.swaps for harm in self.swap_harms(swap))]
+                if harms:
+                    yield _hit(rule, breach._replace(harms=harms), breach.subject or event)
+
+    def _breaches(self, event: Event) -> Iterator[tuple[Rule, Breach]]:
+        element = event.new if isinstance(event, Added) else event.old
+        for rule in LISTENERS.get((type(event), type(element)), ()):
+            for breach in rule.check(event, self):
+                yield rule, breach
+
+    def swap_harms(self, first: Swap) -> Iterator[Harm]:
+        """The data harms in all that the two types reach, nearest first. Each pair is visited once, so cycles end."""
+        queue = [(first, first.via)]
+        seen = {_key(first)}
+        for swap, via in queue:
+            harms, inner_swaps = self._inside(swap)
+            # An enum's witness is carried by the last field on the way.
+            way = via[:-1] if isinstance(swap.old, Enum) else via
+            yield from (
+                routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else harm._replace(probe=None) for harm in harms
+            )
+            for inner in inner_swaps:
+                if _key(inner) not in seen:
+                    seen.add(_key(inner))
+                    queue.append((inner, (via + inner.via)[: _MAX_WITNESS_DEPTH + 1]))
+
+    def _inside(self, swap: Swap) -> tuple[list[Harm], list[Swap]]:
+        if _key(swap) not in self._insides:
+            pair: Kept[Any] = Kept(swap.old, swap.new)
+            self._carrier = [Kept(*swap.via[-1])] if swap.via else []
+            found = [
+                breach
+                for event in (pair, *member_events(pair))
+                for rule, breach in self._breaches(event)
+                if rule.id not in _NOT_STRUCTURAL
+            ]
+            harms = list(_json_form_harms(pair, self._carrier))
+            self._carrier = None
+            # A map's entry has no names in JSON, and no type of its own to keep reservations in.
+            entry = any(isinstance(side, Message) and side.is_map_entry for side in (swap.old, swap.new))
+            for breach in found:
+                note = f"inside it, {breach.message}"
+                data = (harm for harm in breach.harms if harm.level == "wire" or (harm.level == "json" and not entry))
+                harms += (harm._replace(note=note) for harm in data)
+            inner = [nested for breach in found for nested in breach.swaps]
+            self._insides[_key(swap)] = harms, inner
+        return self._insides[_key(swap)]
+
+
+def slot(member: Field | EnumValue) -> Slot:
+    holder = member.owner if isinstance(member, Field) else member.parent
+    return *holder.identity, member.number
+
+
+def _key(swap: Swap) -> object:
+    return swap.old.identity, swap.new.identity, swap.via[-1] if isinstance(swap.old, Enum) else None
+
+
+def _json_form_harms(pair: Kept[Any], carrier: list[Kept[Field]]) -> Iterator[Harm]:
+    if json_form(pair.old) != json_form(pair.new):
+        for index, (writer, reader, side) in enumerate(directions(pair)):
+            if isinstance(writer, Enum):
+                recipe = probe(*directions(carrier[0])[index][:2], None, "json")
+            else:
+                plain = [(field, None) for field in writer.fields[:1] if writer.full_name != "google.protobuf.Any"]
+                recipe = Probe(tuple(plain), reader, (), "json", writer=writer)
+            yield Harm("json", side, recipe, note="their JSON forms differ")
+
+
+def _hit(rule: Rule, breach: Breach, event: Event) -> Hit:
+    if isinstance(event, Added):
+        return Hit(rule, breach, event.new.full_name, event.new, event.new)
+    if isinstance(event, Deleted):
+        return Hit(rule, breach, event.old.full_name, event.old, event.parent.new if event.parent else None)
+    return Hit(rule, breach, event.old.full_name, event.old, event.new)

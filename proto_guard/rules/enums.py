@@ -1,0 +1,188 @@
+"""Rules on enums and their values. A field that holds the enum carries each witness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.levels import Side
+from proto_guard.rules.encoding import unused_number
+from proto_guard.rules.field_values import routed
+from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, probe, rule
+from proto_guard.rules.retiring import deletion, renumbering
+from proto_guard.schema.model import Enum, EnumValue, Field, Message
+
+
+def _carried(
+    users: Sequence[Kept[Field]], side: Side, number: int | None, encoding: Literal["binary", "json"] = "binary"
+) -> Probe | None:
+    """The first user, set to `number` or left unset."""
+    if not users:
+        return None
+    user = users[0]
+    writer, reader, _ = directions(user)[side == "old"]
+    recipe = probe(writer, reader, () if number is None else [number], encoding)
+    maps = [_map_holding(field) for field in (user.old, user.new)]
+    return routed(Harm("wire", side, recipe), ((maps[0], maps[1]),)).probe if maps[0] and maps[1] else recipe
+
+
+def _map_holding(value: Field) -> Field | None:
+    holder = value.owner.parent
+    siblings = holder.fields if value.in_map and isinstance(holder, Message) else ()
+    return next((field for field in siblings if field.entry is value.owner), None)
+
+
+def _unknown_to_closed(value: EnumValue, enums: Kept[Enum], side: Side, context: Context) -> Harm:
+    """A closed enum treats a number that it lacks as an unknown field, which leaves a required field unset."""
+    users = context.users(enums)
+    if required := [user for user in users if (user.new if side == "new" else user.old).required]:
+        note = f"{side} code refuses a message whose required {required[0].old.name} is {value.name}"
+        return Harm("wire", side, _carried(required, side, value.number), note=note)
+    note = f"the enum is closed, so {side} code reads {value.name} as unset"
+    return hazard("wire", note, side, _carried(users, side, value.number))
+
+
+def _enums(event: Any) -> Kept[Enum]:
+    pair: Kept[Enum] = event.parent
+    return pair
+
+
+@rule(
+    "enum-value-deleted", Deleted, EnumValue, level="wire",
+    why="A number that is not reserved can be given to another value, which then misreads old data (`wire`). "
+    "The same holds for the name in JSON (`json`). With both reserved, code that uses the value breaks (`package`), "
+    "and so does a required field of a closed enum (`wire`).",
+    fix="Keep the value and mark it deprecated, or reserve its number and name: `proto-guard fix` does that.",
+    before="enum Tone { TONE_NONE = 0; TONE_RED = 1; }",
+    after="enum Tone { TONE_NONE = 0; }",
+)  # fmt: skip
+def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[Breach]:
+    old, enums = event.old, _enums(event)
+    holder = enums.new.by_number.get(old.number)
+    earlier = holder and enums.old.by_name.get(holder.name)
+    taker = holder if earlier and earlier.number != old.number else None
+    breach = deletion(old, enums.new, taker)
+    harms = list(breach.harms)
+    users = context.users(enums)
+    if taker:
+        harms.append(Harm("wire", "new", _carried(users, "new", old.number)))
+    elif not holder and enums.new.closed:
+        harms.append(_unknown_to_closed(old, enums, "new", context))
+    if enums.old.by_number[old.number] is old:
+        lost = _carried(users, "new", old.number, "json")
+        # While an alias keeps the value alive, its old name in JSON is a value lost, not a value retired.
+        harms.append(
+            Harm("json", "new", lost) if holder else hazard("json", "new code drops it from JSON", "new", lost)
+        )
+    yield breach._replace(harms=harms)
+
+
+@rule(
+    "enum-value-number-changed", Kept, EnumValue, level="wire",
+    why="Binary data holds an enum's number alone. After a change it is read as another value, or as none.",
+    fix="Give the value its old number back. A new value takes a number that was never used.",
+    before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_RED = 1; TONE_BLUE = 2; }",
+    after="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_RED = 2; TONE_BLUE = 1; }",
+)  # fmt: skip
+def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterator[Breach]:
+    if pair.old.number != pair.new.number:
+        users = context.users(_enums(pair))
+        harms = [Harm("wire", side, _carried(users, side, writer.number)) for writer, _, side in directions(pair)]
+        yield renumbering(pair, pair.old.parent.by_number, pair.new.parent.by_number, harms)._replace(part=(2,))
+
+
+@rule(
+    "enum-value-renamed", Kept, EnumValue, level="json",
+    why="JSON holds an enum value's name, and of aliases the first. A reader that does not know it drops the value.",
+    fix="Keep the name. To offer another, add it as an alias after the old one.",
+    before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_BLUE = 1; }",
+    after="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_NAVY = 1; }",
+)  # fmt: skip
+def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Breach]:
+    old, new = pair.old, pair.new
+    if old.number != new.number:
+        return
+    first = new.parent.by_number[new.number]
+    if old.name != new.name and not context.was_retired(new):
+        users = context.users(_enums(pair))
+        harms = [
+            Harm(
+                "json",
+                side,
+                _carried(users if writer.parent.by_number[old.number] is writer else (), side, old.number, "json"),
+            )
+            for writer, _, side in directions(pair)
+        ]
+        change = f"{old.name} -> {new.name}"
+        yield Breach(f"{old.name} was renamed to {new.name}", f"keep the name {old.name}", [*harms, CODE], change)
+    elif old.name == new.name and old.parent.by_number[old.number] is old and first.name not in old.parent.by_name:
+        yield Breach(
+            f"{old.name} is now written to JSON as its new alias {first.name}",
+            f"put {first.name} after {old.name}",
+            [Harm("json", "old", _carried(context.users(_enums(pair)), "old", old.number, "json"))],
+            f"{old.name} -> {first.name}",
+        )
+
+
+@rule(
+    "closed-enum-value-added", Added, EnumValue, level="wire",
+    why="Old code treats a number that its closed enum lacks as an unknown field. That is a warning, "
+    "unless a required field holds the enum: then old code refuses the whole message.",
+    fix="Roll out readers before writers. For a required field, add a new optional field instead.",
+    before='syntax = "proto2";\nmessage Crate { required Tone tone = 1; }\nenum Tone { TONE_RED = 1; }',
+    after='syntax = "proto2";\nmessage Crate { required Tone tone = 1; }\nenum Tone { TONE_RED = 1; TONE_BLUE = 2; }',
+)  # fmt: skip
+def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterator[Breach]:
+    new, enums = event.new, _enums(event)
+    if enums.old.closed and new.number not in enums.old.by_number:
+        harm = _unknown_to_closed(new, enums, "old", context)
+        fix = (
+            "put the value in a new optional field"
+            if harm.blocks
+            else f"update readers before anything writes {new.name}"
+        )
+        yield Breach(f"{new.name} was added to {enums.new.name}", fix, [harm])
+
+
+@rule(
+    "enum-openness-changed", Kept, Enum, level="wire",
+    why="An open enum may hold any number. A closed one (proto2's) treats a number that it lacks as an unknown field.",
+    fix="Keep the enum open or closed as it was; an edition can with features.enum_type.",
+    before='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_NONE = 0; }',
+    after="message Crate { optional Tone tone = 1; }\nenum Tone { TONE_NONE = 0; }",
+)  # fmt: skip
+def enum_openness_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach]:
+    if pair.old.closed != pair.new.closed:
+        side: Side = "old" if pair.old.closed else "new"
+        before, after = ("closed", "open") if pair.old.closed else ("open", "closed")
+        harms = [Harm("wire", side, _carried(context.users(pair), side, unused_number(pair.old, pair.new))), CODE]
+        fix = f"keep it {before}, as an edition can with features.enum_type = {before.upper()}"
+        yield Breach(f"{pair.old.name} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
+
+
+@rule(
+    "enum-default-changed", Kept, Enum, level="wire",
+    why="An enum's first value is the default of every field that names no other, so the two sides disagree on an "
+    "unset field. It is a warning when the fields that hold the enum are all known not to rely on it.",
+    fix="Keep the first value first.",
+    before='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_RED = 1; TONE_BLUE = 2; }',
+    after='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_BLUE = 2; TONE_RED = 1; }',
+)  # fmt: skip
+def enum_default_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach]:
+    old, new = pair.old.values[0], pair.new.values[0]
+    if old.number == new.number or old.name == new.name:
+        return
+    users = context.users(pair)
+    relying = [user for user in users if not any(_has_own_value(field) for field in (user.old, user.new))]
+    harms = [Harm("wire", side, _carried(relying, side, None)) for _, _, side in directions(pair)]
+    yield Breach(
+        f"the first value of {pair.old.name}, its default, changed from {old.name} to {new.name}",
+        f"keep {old.name} first",
+        harms if relying or not users else [hazard("wire", "no field here relies on it, but one elsewhere may")],
+        f"{old.name} -> {new.name}",
+    )
+
+
+def _has_own_value(field: Field) -> bool:
+    return field.repeated or field.has_default or field.required

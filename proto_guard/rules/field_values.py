@@ -1,0 +1,213 @@
+"""Rules on what a kept field holds: its type, encoding, cardinality and default."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from proto_guard.changes.events import Kept
+from proto_guard.levels import Side
+from proto_guard.rules.encoding import NOT_UTF8, value_harms
+from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, rule
+from proto_guard.samples.values import Value, typical
+from proto_guard.schema.model import Field
+
+_TYPE, _TYPE_NAME, _LABEL, _DEFAULT = (5,), (6,), (4,), (7,)
+
+
+def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Field], ...]]]:
+    """The field itself, or a map's key and value, each with the way down to it."""
+    old, new = pair.old, pair.new
+    if old.entry and new.entry:
+        return [(Kept(*inner), ((old, new),)) for inner in zip(old.entry.fields, new.entry.fields, strict=True)]
+    return [(pair, ())]
+
+
+def routed(harm: Harm, via: tuple[tuple[Field, Field], ...]) -> Harm:
+    """The same harm, seen from the message at the start of the (old, new) fields in `via`."""
+    if not harm.probe or not via:
+        return harm
+    steps = via if harm.reader == "new" else tuple((new, old) for old, new in via)
+    return harm._replace(probe=harm.probe._replace(via=steps + harm.probe.via))
+
+
+@rule(
+    "field-type-changed", Kept, Field, level="wire",
+    why="A value written as one type is cut short, misread, dropped or refused when it is read as another. "
+    "Two message or enum types are compared by structure, so the level is the one at which they really differ.",
+    fix="Keep the field's type, and add a new field with the new one.",
+    before="message Crate { int64 qty = 1; }",
+    after="message Crate { int32 qty = 1; }",
+)  # fmt: skip
+def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    harms: list[Harm] = []
+    swaps = []
+    for slot, via in _slots(pair):
+        old, new = slot.old.message or slot.old.enum, slot.new.message or slot.new.enum
+        if slot.old.kind != slot.new.kind:
+            harms += [routed(harm, via) for way in directions(slot) for harm in value_harms(*way)]
+        elif old and new and not context.same_type(old, new):
+            swaps.append(Swap(old, new, (*via, (slot.old, slot.new))))
+        elif old and new and bool(slot.old.entry) != bool(slot.new.entry):
+            swaps.append(Swap(old, new, ((slot.old, slot.new),)))
+    if not harms and not swaps:
+        return
+    before, after = pair.old.type_text, pair.new.type_text
+    if before == after:
+        old_home, new_home = swaps[-1].old.file.path, swaps[-1].new.file.path
+        change, what = f"{old_home} -> {new_home}", f"from the {before} of {old_home} to that of {new_home}"
+    else:
+        change, what = f"{before} -> {after}", f"from {before} to {after}"
+        # Becoming or ceasing to be a map is field-cardinality-changed; only a difference in the entries counts here.
+        harms += [] if swaps and bool(pair.old.entry) != bool(pair.new.entry) else [CODE]
+    name = pair.old.name
+    part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
+    yield Breach(f"{name} changed {what}", f"keep {name} as {before} and add a new field", harms, change, swaps, part)
+
+
+@rule(
+    "field-encoding-changed", Kept, Field, level="wire",
+    why="A message field is either length-prefixed or delimited (a group). A reader that expects one skips the other.",
+    fix="Keep the field's message_encoding.",
+    before='edition = "2023";\nmessage Crate { Lid lid = 1; }\nmessage Lid { int32 width = 1; }',
+    after='edition = "2023";\nmessage Crate { Lid lid = 1 [features.message_encoding = DELIMITED]; }\n'
+    "message Lid { int32 width = 1; }",
+)  # fmt: skip
+def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    if pair.old.kind == pair.new.kind and pair.old.delimited != pair.new.delimited:
+        before, after = ("delimited" if field.delimited else "length-prefixed" for field in (pair.old, pair.new))
+        harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
+        name = pair.old.name
+        yield Breach(f"{name} changed from {before} to {after}", f"keep {name} {before}", harms, f"{before} -> {after}")
+
+
+@rule(
+    "field-utf8-changed", Kept, Field, level="wire",
+    why="A string that is not verified (proto2's default) may hold any bytes. "
+    "A reader that verifies UTF-8 refuses the whole message over them.",
+    fix="Keep utf8_validation as it was, or waive this if the field only ever held valid UTF-8.",
+    before='syntax = "proto2";\nmessage Crate { optional string tag = 1; }',
+    after="message Crate { optional string tag = 1; }",
+)  # fmt: skip
+def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    harms = [
+        routed(Harm("wire", side, probe(writer, reader, [NOT_UTF8])), via)
+        for slot, via in _slots(pair)
+        for writer, reader, side in directions(slot)
+        if writer.kind == "string" and reader.verifies_utf8 and not writer.verifies_utf8
+    ]
+    if harms:
+        before, after = ("NONE", "VERIFY") if harms[0].reader == "new" else ("VERIFY", "NONE")
+        yield Breach(
+            f"{pair.old.name} is {'now' if after == 'VERIFY' else 'no longer'} checked for valid UTF-8",
+            f"keep utf8_validation = {before} for {pair.old.name}, as an edition can",
+            harms,
+            f"{before} -> {after}",
+        )
+
+
+def _cardinality(field: Field) -> str:
+    return "map" if field.entry else "repeated" if field.repeated else "singular"
+
+
+def _two_values(field: Field) -> list[Value]:
+    first = typical(field)
+    if field.entry and isinstance(first, dict):
+        key = field.entry.fields[0]
+        return [first, {**first, key: [_another(key)]}]
+    return [first, _another(field)]
+
+
+def _another(field: Field) -> Value:
+    others: dict[str, Value] = {"string": "b", "bytes": b"b", "bool": False}
+    return typical(field) if field.message or field.enum else others.get(field.kind, 2)
+
+
+def _cardinality_harm(writer: Field, reader: Field, side: Side) -> Harm:
+    # Only a list takes in all that the others write: a singular field keeps one value, and a map one per key.
+    if writer.repeated and _cardinality(reader) != "repeated":
+        return Harm("wire", side, probe(writer, reader, [typical(writer)] * 2 if reader.entry else _two_values(writer)))
+    return Harm("json", side, probe(writer, reader, None, "json"))
+
+
+@rule(
+    "field-cardinality-changed", Kept, Field, level="wire",
+    why="A singular field keeps only the last of several values, or none if they are packed, and a map keeps one "
+    "entry per key. In JSON a value, a list and a map cannot stand in for each other.",
+    fix="Keep the field as it was, and add a new one.",
+    before="message Crate { repeated string tag = 1; }",
+    after="message Crate { string tag = 1; }",
+)  # fmt: skip
+def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    before, after = _cardinality(pair.old), _cardinality(pair.new)
+    if before != after:
+        name = pair.old.name
+        harms = [*(_cardinality_harm(*way) for way in directions(pair)), CODE]
+        fix = f"keep {name} {'a map' if before == 'map' else before} and add a new field"
+        yield Breach(f"{name} changed from {before} to {after}", fix, harms, f"{before} -> {after}", part=_LABEL)
+
+
+@rule(
+    "field-presence-changed", Kept, Field, level="package",
+    why="Generated code gains or loses its has-accessor, and in Go the field becomes or stops being a pointer. "
+    "The bytes stay readable, but code without presence drops an explicit zero when it passes a message on.",
+    fix="Keep the field's `optional` or field_presence as it was.",
+    before="message Crate { optional int32 qty = 1; }",
+    after="message Crate { int32 qty = 1; }",
+)  # fmt: skip
+def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    old, new = pair.old, pair.new
+    told_elsewhere = old.repeated or new.repeated or old.oneof or new.oneof or old.required or new.required
+    if old.has_presence == new.has_presence or told_elsewhere or (old.kind == "message") != (new.kind == "message"):
+        return
+    before, after = ("explicit", "implicit") if old.has_presence else ("implicit", "explicit")
+    harms = [CODE] if old.in_map or new.in_map else [CODE, presence_hazard(pair)]
+    yield Breach(
+        f"{old.name} changed from {before} to {after} presence",
+        f"keep {old.name} {'optional' if old.has_presence else 'without optional'}",
+        harms,
+        f"{before} -> {after}",
+    )
+
+
+def presence_hazard(pair: Kept[Field]) -> Harm:
+    side = "new" if pair.old.has_presence else "old"
+    return hazard("wire", f"{side} code cannot tell an explicit zero from no value, and drops it in a relay")
+
+
+def default_text(field: Field) -> str:
+    value = field.default
+    if field.enum and isinstance(value, int):
+        return field.proto.default_value or field.enum.values[0].name
+    if isinstance(value, bytes):
+        return '"' + repr(b"'\"" + value)[5:-1].replace('"', '\\"') + '"'
+    return str(value).lower()
+
+
+@rule(
+    "field-default-changed", Kept, Field, level="wire",
+    why="A default is never written. Each reader fills in its own, so the two sides disagree on an unset field.",
+    fix="Keep the default, and set the value in code.",
+    before='syntax = "proto2";\nmessage Crate { optional int32 qty = 1; }',
+    after='syntax = "proto2";\nmessage Crate { optional int32 qty = 1 [default = 9]; }',
+)  # fmt: skip
+def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+    old, new = pair.old, pair.new
+    if not (old.has_default or new.has_default or old.enum or new.enum) or old.default is None or new.default is None:
+        return
+    before, after = default_text(old), default_text(new)
+    if old.default == new.default or before == after or not (old.default or new.default):
+        return
+    if old.enum and new.enum and not (old.has_default or new.has_default) and context.same_type(old.enum, new.enum):
+        return  # enum-default-changed
+    harms = [
+        Harm("wire", side, probe(writer, reader, ()))
+        for writer, reader, side in directions(pair)
+        if not writer.required
+    ]
+    yield Breach(
+        f"the default of {old.name} changed from {before} to {after}",
+        f"keep the default {before}",
+        harms or [hazard("package", "a required field is always written, so only new instances differ")],
+        f"{before} -> {after}",
+        part=_DEFAULT,
+    )

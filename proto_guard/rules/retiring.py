@@ -1,0 +1,162 @@
+"""What fields and enum values share: how a number or name is retired, and what follows when it is not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from proto_guard.changes.events import Deleted, Kept
+from proto_guard.rules.record import CODE, Breach, Context, Harm, directions, probe, rule
+from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
+
+Member = Field | EnumValue
+Span = tuple[int, int]
+
+
+def members(holder: Reserving) -> Sequence[Member]:
+    return holder.fields if isinstance(holder, Message) else holder.values if isinstance(holder, Enum) else ()
+
+
+def reserved_name(name: str, holder: Reserving) -> str:
+    """Editions reserve identifiers; proto2 and proto3 reserve strings."""
+    return name if holder.file.uses_editions else f'"{name}"'
+
+
+def unreserved(event: Deleted[Any]) -> tuple[int | None, str | None]:
+    """The deleted member's number and name, each only if it is still free to be reserved."""
+    assert event.parent
+    old, home = event.old, event.parent.new
+    number_open = not home.reserves(old.number) and old.number not in home.by_number
+    return old.number if number_open else None, None if old.name in home.reserved_names else old.name
+
+
+def deletion(old: Member, home: Reserving, taker: Member | None) -> Breach:
+    """`taker` has the number now. An alias that already had it is not passed."""
+    assert isinstance(home, Message | Enum)
+    what = f"{old.noun} {old.name} was deleted"
+    if taker:
+        message = f"{what}, and its number {old.number} now belongs to {taker.name}"
+        return Breach(message, f"keep number {old.number} for {old.name}, or reserve it", [Harm("wire"), CODE])
+    harms, lacking, statements = [CODE], [], []
+    if not home.reserves(old.number) and old.number not in home.by_number:
+        harms.append(Harm("wire"))
+        lacking.append(f"number {old.number}")
+        statements.append(f"reserved {old.number};")
+    if old.name not in home.reserved_names:
+        harms.append(Harm("json"))
+        lacking.append("name")
+        statements.append(f"reserved {reserved_name(old.name, home)};")
+    if not lacking:
+        return Breach(what, f"keep {old.name} and mark it deprecated", harms)
+    fix = f"keep {old.name} and mark it deprecated, or add `{' '.join(statements)}` (`proto-guard fix` does)"
+    return Breach(f"{what} without reserving its {' and '.join(lacking)}", fix, harms)
+
+
+def renumbering(pair: Kept[Any], old: Mapping[int, Member], new: Mapping[int, Member], harms: list[Harm]) -> Breach:
+    """`old` and `new` are each side's members by number."""
+    name, before, after = pair.old.name, pair.old.number, pair.new.number
+    evicted, successor = old.get(after), new.get(before)
+    message = f"{name} was renumbered from {before} to {after}"
+    if evicted and successor and evicted.name == successor.name:
+        message = f"{name} swapped numbers with {successor.name}, from {before} to {after}"
+    elif successor:
+        message = f"{name} was shifted from number {before} to {after}, and {before} is now {successor.name}"
+    elif evicted:
+        message = f"{name} was shifted from number {before} to {after}, which was {evicted.name}"
+    return Breach(message, f"give {name} number {before} again", harms, f"{before} -> {after}")
+
+
+def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
+    left: list[Span] = []
+    remaining = sorted(holes, reverse=True)
+    for start, end in sorted(spans):
+        while remaining and remaining[-1][0] <= end:
+            low, high = remaining[-1]
+            if low > start:
+                left.append((start, low - 1))
+            start = max(start, high + 1)
+            if high > end:
+                break
+            remaining.pop()
+        if start <= end:
+            left.append((start, end))
+    return left
+
+
+def span_text(span: Span, holder: Reserving) -> str:
+    start, end = span
+    highest = 2**29 - 1 if isinstance(holder, Message) else 2**31 - 1
+    return str(start) if start == end else f"{start} to {'max' if end == highest else end}"
+
+
+def dropped_reservations(pair: Kept[Any]) -> tuple[list[Span], list[str]]:
+    """What was reserved, and is now neither reserved nor used."""
+    old, new = pair.old, pair.new
+    if not old.proto.reserved_range and not old.proto.reserved_name:
+        return [], []
+    used = members(new)
+    spans = subtract(old.reserved_ranges, [*new.reserved_ranges, *((member.number,) * 2 for member in used)])
+    return spans, sorted(old.reserved_names - new.reserved_names - {member.name for member in used})
+
+
+@rule(
+    "reservation-dropped", Kept, Message, Enum, level="wire",
+    why="A retired number (`wire`) or name (`json`) is open for reuse again, while old data may still hold it.",
+    fix="Restore the reservation: `proto-guard fix` does that.",
+    before="message Crate { int32 qty = 1; reserved 2; }",
+    after="message Crate { int32 qty = 1; }",
+)  # fmt: skip
+def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Breach]:
+    spans, names = dropped_reservations(pair)
+    if spans or names:
+        dropped = ", ".join([*(span_text(span, pair.old) for span in spans), *names])
+        yield Breach(
+            f"{pair.old.name} no longer reserves {dropped}",
+            f"reserve {dropped} again (`proto-guard fix` does)",
+            [Harm("wire" if spans else "json")],
+            dropped,
+        )
+
+
+@rule(
+    "reservation-reused", Kept, Message, Enum, level="wire",
+    why="Old data that holds the retired number (`wire`) or name (`json`) is read as the new member.",
+    fix="Restore the reservation, and take a number and a name that were never used.",
+    before="message Crate { int32 qty = 1; reserved 2; }",
+    after="message Crate { int32 qty = 1; string tag = 2; }",
+)  # fmt: skip
+def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Breach]:
+    old = pair.old
+    for member in members(pair.new) if old.proto.reserved_range or old.proto.reserved_name else ():
+        number, name = old.reserves(member.number), member.name in old.reserved_names
+        if number or name:
+            what = " and ".join([f"number {member.number}"] * number + [f"name {member.name}"] * name)
+            yield Breach(
+                f"{member.name} reuses the reserved {what}",
+                f"keep the {what} reserved, and take what was never used",
+                [Harm("wire" if number else "json")],
+                f"{member.name} = {member.number}",
+                subject=Kept(member, member, pair),
+            )
+
+
+@rule(
+    "number-reused", Kept, Field, EnumValue, level="wire",
+    why="The number belonged to another field or enum value in an earlier release, and was retired in a later one. "
+    "Data from the earlier release is read as the new member. Seeing this takes several baselines, as in `tags:v*`.",
+    fix="Reserve the retired number, and take one that was never used.",
+    before="message Crate { string sender = 1; }\n// then, in a later release:\nmessage Crate { }",
+    after="message Crate { string receiver = 1; }",
+)  # fmt: skip
+def number_reused(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+    old, new = pair.old, pair.new
+    if old.name != new.name and context.was_retired(new):
+        harms = [Harm("wire")]
+        if isinstance(old, Field):
+            harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
+        yield Breach(
+            f"{new.name} reuses number {old.number}, which was retired with {old.name}",
+            f"reserve {old.number}, and give {new.name} a number that was never used",
+            harms,
+            f"{old.name} -> {new.name}",
+        )

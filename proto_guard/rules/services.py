@@ -1,0 +1,100 @@
+"""Rules on RPCs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from proto_guard.changes.events import Deleted, Kept
+from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, hazard, rule
+from proto_guard.schema.model import Message, Method
+
+_TYPES = "message Crate { int64 qty = 1; }\nmessage Pallet { int32 qty = 1; }\n"
+_LOAD = _TYPES + "service Dock { rpc Load(Crate) returns (Crate); }"
+_IDEMPOTENCY = ("IDEMPOTENCY_UNKNOWN", "NO_SIDE_EFFECTS", "IDEMPOTENT")
+_PROMISE = (0, 2, 1)
+
+
+@rule(
+    "rpc-deleted", Deleted, Method, level="wire",
+    why="A call from an old client fails as unimplemented. A renamed RPC is a deleted one to it.",
+    fix="Keep the RPC and mark it deprecated.",
+    before=_LOAD,
+    after=_TYPES + "service Dock { }",
+)  # fmt: skip
+def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Breach]:
+    name = event.old.name
+    yield Breach(f"RPC {name} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE])
+
+
+def _swapped(name: str, role: str, old: Message, new: Message, part: int, context: Context) -> Iterator[Breach]:
+    if not context.same_type(old, new):
+        renamed = old.full_name != new.full_name
+        before, after = (old.full_name, new.full_name) if renamed else (old.file.path, new.file.path)
+        yield Breach(
+            f"the {role} of {name} changed from {before} to {after}",
+            f"keep {old.full_name} as the {role}, and add a new RPC",
+            [CODE] if renamed else [],
+            f"{before} -> {after}",
+            [Swap(old, new)],
+            (part,),
+        )
+
+
+@rule(
+    "rpc-request-changed", Kept, Method, level="wire",
+    why="The two request types are compared by structure, so the level is the one at which they really differ.",
+    fix="Keep the request type, and add a new RPC.",
+    before=_LOAD,
+    after=_TYPES + "service Dock { rpc Load(Pallet) returns (Crate); }",
+)  # fmt: skip
+def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+    return _swapped(pair.old.name, "request", pair.old.request, pair.new.request, 2, context)
+
+
+@rule(
+    "rpc-response-changed", Kept, Method, level="wire",
+    why="The two response types are compared by structure, so the level is the one at which they really differ.",
+    fix="Keep the response type, and add a new RPC.",
+    before=_LOAD,
+    after=_TYPES + "service Dock { rpc Load(Crate) returns (Pallet); }",
+)  # fmt: skip
+def rpc_response_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+    return _swapped(pair.old.name, "response", pair.old.response, pair.new.response, 3, context)
+
+
+def _streaming(method: Method) -> str:
+    kinds = ("unary", "server-streaming", "client-streaming", "bidirectional")
+    return kinds[2 * method.proto.client_streaming + method.proto.server_streaming]
+
+
+@rule(
+    "rpc-streaming-changed", Kept, Method, level="wire",
+    why="A side that expects exactly one message fails the call when it gets none or several.",
+    fix="Keep the RPC as it was, and add a new one.",
+    before=_LOAD,
+    after=_TYPES + "service Dock { rpc Load(Crate) returns (stream Crate); }",
+)  # fmt: skip
+def rpc_streaming_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+    name, before, after = pair.old.name, _streaming(pair.old), _streaming(pair.new)
+    if before != after:
+        fix = f"keep {name} {before}, and add a new RPC"
+        yield Breach(f"{name} changed from {before} to {after}", fix, [Harm("wire"), CODE], f"{before} -> {after}")
+
+
+@rule(
+    "rpc-idempotency-changed", Kept, Method, level="package",
+    why="Generated clients may retry the call, or send it as a GET, on the strength of idempotency_level. "
+    "Taking that promise back is a break, and a warning at `wire`; making a stronger one is a warning.",
+    fix="Keep idempotency_level, and add a new RPC for the new behaviour.",
+    before=_TYPES + "service Dock { rpc Load(Crate) returns (Crate) { option idempotency_level = IDEMPOTENT; } }",
+    after=_LOAD,
+)  # fmt: skip
+def rpc_idempotency_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+    old, new = pair.old.proto.options.idempotency_level, pair.new.proto.options.idempotency_level
+    if old != new:
+        before, after = _IDEMPOTENCY[old], _IDEMPOTENCY[new]
+        harms = [hazard("package", "new clients may repeat the call to old servers")]
+        if _PROMISE[new] < _PROMISE[old]:
+            harms = [CODE, hazard("wire", "old clients may still repeat the call")]
+        message = f"idempotency_level of {pair.old.name} changed from {before} to {after}"
+        yield Breach(message, f"keep it {before}", harms, f"{before} -> {after}")

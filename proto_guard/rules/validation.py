@@ -1,0 +1,128 @@
+"""The rule on protovalidate and protoc-gen-validate constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from proto_guard.changes.events import Added, Kept
+from proto_guard.rules.contracts import option_values
+from proto_guard.rules.record import Breach, Context, hazard, rule
+from proto_guard.schema.model import Field, Message, Oneof
+from proto_guard.schema.options import custom_option
+
+_OPTIONS: dict[type, tuple[str, ...]] = {
+    Field: ("buf.validate.field", "validate.rules"),
+    Oneof: ("buf.validate.oneof", "validate.required"),
+    Message: ("buf.validate.message", "validate.disabled", "validate.ignored"),
+}
+_EXEMPTIONS = {"ignore", "ignore_empty", "skip", "skipped", "disabled", "ignored"}
+_IGNORED_NOTHING = ("IGNORE_UNSPECIFIED", False, None)
+_LOWER, _UPPER = ("gt", "gte"), ("lt", "lte")
+_DEFINITIONS = """
+// file: validate/validate.proto
+syntax = "proto2";
+package validate;
+import "google/protobuf/descriptor.proto";
+extend google.protobuf.FieldOptions { optional FieldRules rules = 1071; }
+message FieldRules { optional StringRules string = 14; optional MessageRules message = 17; }
+message StringRules { optional uint64 max_len = 3; }
+message MessageRules { optional bool required = 2; }"""
+_IMPORT = 'import "validate/validate.proto";\n'
+Path = tuple[str, ...]
+
+
+def _flatten(value: Any, path: Path) -> dict[Path, Any]:
+    if value is None or path[-1] == "example":
+        return {}
+    if not isinstance(value, dict):
+        return {path: value}
+    if path[-2:-1] in (("duration",), ("timestamp",)):
+        return {path: value.get("seconds", 0) + value.get("nanos", 0) / 1e9}
+    return {leaf: held for key, inner in value.items() for leaf, held in _flatten(inner, (*path, key)).items()}
+
+
+def _bound(rules: dict[Path, Any], scope: Path, names: tuple[str, str]) -> tuple[Any, bool] | None:
+    """A limit that sorts higher as it gets tighter."""
+    sign = 1 if names is _LOWER else -1
+    found = ((sign * rules[(*scope, name)], name == names[0]) for name in names if (*scope, name) in rules)
+    return next(found, None)
+
+
+def _is_tighter(path: Path, before: dict[Path, Any], after: dict[Path, Any]) -> bool:
+    name, old, new = path[-1], before.get(path), after.get(path)
+    if name in _EXEMPTIONS:
+        return old not in _IGNORED_NOTHING and new not in (old, "IGNORE_ALWAYS")
+    if new is None or new == old:
+        return False
+    for names in (_LOWER, _UPPER):
+        if name in names:
+            was, now = _bound(before, path[:-1], names), _bound(after, path[:-1], names)
+            return was is None or (now is not None and now > was)
+    if name.startswith("min_"):
+        return bool(new > (old or 0))
+    if old is None:
+        return new is not False or name == "const"
+    if name.startswith("max_") or name == "within":
+        return bool(new < old)
+    if name == "in":
+        return any(item not in new for item in old)
+    if isinstance(new, list):
+        return any(_essence(item) not in map(_essence, old) for item in new)
+    return new is not False or name == "const"
+
+
+def _essence(item: Any) -> Any:
+    """A CEL rule's id and message do not change what it accepts."""
+    return item.get("expression", item) if isinstance(item, dict) else item
+
+
+def _disabled(rules: dict[Path, Any]) -> bool:
+    return any(len(path) == 2 and path[1] == "ignore" and value == "IGNORE_ALWAYS" for path, value in rules.items())
+
+
+@rule(
+    "constraint-tightened", Kept, *_OPTIONS, level="wire", blocks=False,
+    why="A protovalidate or protoc-gen-validate constraint now refuses values that old writers may send. "
+    "It is compared only where its definitions can be imported.",
+    fix="Check that no stored data and no old client has such values.",
+    before=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 64]; }" + _DEFINITIONS,
+    after=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 16]; }" + _DEFINITIONS,
+)  # fmt: skip
+def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+    for option in _OPTIONS[type(pair.old)]:
+        before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in option_values(pair, option))
+        tighter = [path for path in {**before, **after} if _is_tighter(path, before, after)]
+        if tighter and not _disabled(after):
+            steps = (
+                f"{'.'.join(path[1:] or path)}: {before.get(path, '(none)')} -> {after.get(path, '(none)')}"
+                for path in tighter
+            )
+            change = ", ".join(steps)
+            message = f"the constraints on {pair.old.name} were tightened ({change})"
+            yield Breach(message, "check that old writers meet them", [hazard("wire", None, "new")], change)
+
+
+@rule(
+    "constrained-field-added", Added, Field, level="wire", blocks=False,
+    why="A new field has a protovalidate or protoc-gen-validate constraint that an unset field does not meet, "
+    "and old writers never set it.",
+    fix="Let the constraint pass when the field is unset.",
+    before=_IMPORT + "message Crate { }" + _DEFINITIONS,
+    after=_IMPORT + "message Crate { Crate inner = 1 [(validate.rules).message.required = true]; }" + _DEFINITIONS,
+)  # fmt: skip
+def constrained_field_added(event: Added[Field], context: Context) -> Iterator[Breach]:
+    new = event.new
+    for option in () if new.is_extension or new.oneof else _OPTIONS[Field]:
+        rules = _flatten(custom_option(new, option), ("",))
+        exempt = any(path[-1] in _EXEMPTIONS and value not in _IGNORED_NOTHING for path, value in rules.items())
+        if not exempt and any(_refuses_unset(new, path, value) for path, value in rules.items() if len(path) <= 3):
+            message = f"new field {new.name} has a constraint that an unset field does not meet"
+            yield Breach(message, f"let {new.name} be unset", [hazard("wire", None, "new")])
+
+
+def _refuses_unset(field: Field, path: Path, value: Any) -> bool:
+    if path[-1] == "required":
+        return bool(value)
+    at_least = path[-1].startswith("min_") or path[-1] in ("len", "gte")
+    return not field.has_presence and ((at_least and value > 0) or (path[-1] == "gt" and value >= 0))
