@@ -1,0 +1,113 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from proto_guard import __version__
+from proto_guard.errors import CannotJudge
+from proto_guard.levels import LEVELS, READERS, SEVERITIES
+from proto_guard.report import FORMATS
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CannotJudge(message, f"see `{self.prog} --help`")
+
+
+def _settings(command: ArgumentParser) -> None:
+    command.add_argument("--level", choices=LEVELS, help="what must keep working (default: source)")
+    command.add_argument(
+        "--readers", choices=READERS, help="whose reading matters: new code's, old code's (default: both)"
+    )
+    command.add_argument("--config", type=Path, metavar="FILE", help="read this in place of proto-guard.toml")
+    command.add_argument(
+        "-I",
+        dest="imports",
+        action="append",
+        type=Path,
+        metavar="DIR",
+        help="an import root or descriptor set; repeatable",
+    )
+    command.add_argument("-v", "--verbose", action="store_true", help="show the import roots and files used")
+
+
+def _against(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--against",
+        action="append",
+        metavar="SPEC",
+        help="a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN or ci; repeatable (default: HEAD)",
+    )
+
+
+def _verdict(command: ArgumentParser) -> None:
+    command.add_argument("--format", choices=FORMATS, default="text")
+    command.add_argument("--fail-on", choices=SEVERITIES, help="the least severity that blocks (default: error)")
+
+
+def _paths(command: ArgumentParser) -> None:
+    command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="only these files and folders")
+
+
+def parser() -> ArgumentParser:
+    top = _Parser(
+        prog="proto-guard", description="Stops a breaking Protobuf change before it is committed.", allow_abbrev=False
+    )
+    top.add_argument("--version", action="version", version=f"proto-guard {__version__}")
+    # What a command does not offer is unset, so that all can share one way to read settings.
+    top.set_defaults(
+        level=None, readers=None, config=None, imports=None, verbose=False, against=None, fail_on=None, paths=()
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, *groups: Callable[[ArgumentParser], None], module: str = "") -> ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(module=module or name)
+        for group in groups:
+            group(command)
+        return command
+
+    check = add("check", "judge the work tree against each baseline", _paths, _against, _settings, _verdict)
+    check.add_argument("--staged", action="store_true", help="judge the index instead")
+    check.add_argument("--all", action="store_true", help="compile every file, not only what the change can reach")
+
+    compare = add("compare", "judge two files, folders or descriptor sets, without git", _settings, _verdict)
+    compare.add_argument("old", type=Path, metavar="OLD")
+    compare.add_argument("new", type=Path, metavar="NEW")
+
+    hook = add(
+        "hook", "judge what is being committed or pushed, then update the fixtures", _against, _settings, _verdict
+    )
+    hook.add_argument("--no-write", action="store_true", help="never write: only judge the schemas")
+
+    accept = add("accept", "record a waiver for each current error", _paths, _against, _settings)
+    accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")
+    accept.add_argument("--rule", action="append", help="only this rule; repeatable")
+    accept.add_argument("--symbol", action="append", help="only this symbol; repeatable")
+    accept.add_argument("--staged", action="store_true", help="the errors of the index")
+    accept.add_argument("--fail-on", choices=SEVERITIES, help="with `warning`, waive warnings too")
+
+    fix = add("fix", "reserve what was deleted, and restore dropped reservations", _paths, _against, _settings)
+    fix.add_argument("--dry-run", action="store_true", help="show the edits as a diff, and write nothing")
+
+    diff = add("diff", "list all changes as a changelog entry, with the version bump", _paths, _against, _settings)
+    diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown")
+    diff.add_argument("--staged", action="store_true", help="the index instead of the work tree")
+    diff.add_argument("--lineage", action="store_true", help="each lineage's last version against the one before it")
+    diff.add_argument("--title", metavar="TEXT", default="Unreleased", help="the entry's heading")
+    diff.add_argument("--changelog", type=Path, metavar="FILE", help="also put the entry at the top of this changelog")
+
+    matrix = add("matrix", "show which releases can read which", _paths, _against, _settings)
+    matrix.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    matrix.add_argument("--lineage", action="store_true", help="the versions of each lineage instead of releases")
+
+    add("init", "write a configuration, the pre-commit entry and a workflow")
+
+    rules = add("rules", "list the rules")
+    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    add("explain", "show one rule with an example", module="rules").add_argument("rule", metavar="RULE")
+    return top

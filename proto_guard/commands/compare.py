@@ -1,0 +1,134 @@
+"""`proto-guard compare`: two files, folders or descriptor sets, without git."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from argparse import Namespace
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+from proto_guard.changes.pairing import Changes
+from proto_guard.changes.scope import Scope, compile_scopes
+from proto_guard.commands.comparing import load_later_stages
+from proto_guard.commands.project import apply_flags
+from proto_guard.commands.reporting import remarks, report
+from proto_guard.config.import_paths import import_paths
+from proto_guard.config.load import load_settings
+from proto_guard.config.settings import Settings
+from proto_guard.console import Progress
+from proto_guard.errors import CannotJudge
+from proto_guard.schema.compiler import Compiler, compile_together
+from proto_guard.schema.model import File
+from proto_guard.schema.sources import DescribedSource, installed, read_descriptor_set
+from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot, content_id, read_disk
+
+
+class Side(NamedTuple):
+    snapshot: Snapshot
+    top: Path
+    lone: str | None = None  # the one file to judge
+    described: dict[str, DescribedSource] | None = None
+
+
+def run(arguments: Namespace) -> int:
+    progress = Progress()
+    old, new = _side(arguments.old), _side(arguments.new)
+    if not old.snapshot.ids and not new.snapshot.ids:
+        raise CannotJudge(f"neither {arguments.old} nor {arguments.new} holds a .proto file", "check the two paths")
+    settings = _settings(arguments, new)
+    before, after = (
+        Compiler(
+            side.snapshot, import_paths(settings, side.snapshot, side.top, is_baseline=side is old), side.described
+        )
+        for side in (old, new)
+    )
+    key: Callable[[File], Hashable]
+    if isinstance(old.snapshot, FolderSnapshot) and isinstance(new.snapshot, FolderSnapshot):
+        scope = Scope(before, after, settings)
+        compile_scopes([scope], progress, meanwhile=load_later_stages)
+        after.compile(scope.broken_now)
+        _compile_old(before, scope.broken_before, arguments.old)
+        changed, changes = scope.changed, Changes(*scope.files())
+    else:
+        old_paths, new_paths = _judged(old, settings), _judged(new, settings)
+        compile_together([(after, new_paths, True), (before, old_paths, False)], progress, load_later_stages)
+        new_files = after.compile(new_paths)
+        old_files = _compile_old(before, old_paths, arguments.old)
+        old_files, new_files = _common_ground(old, old_files, new, new_files)
+        alone = len(old_files) == len(new_files) == 1 and bool(old.lone or new.lone)
+        key = (lambda _: "") if alone else (lambda file: file.name)
+        changed, changes = set(new_paths), Changes(old_files, new_files, key, by_name=True)
+
+    from proto_guard.findings.judge import Comparison, judge
+
+    verdict = judge([Comparison((str(arguments.old),), changes)], after, settings, changed, progress=progress)
+    progress.clear()
+    notices = [] if old.snapshot.ids else [f"{arguments.old} holds no .proto file, so everything counts as new"]
+    notices += [*remarks([after, before], settings, verbose=arguments.verbose), *verdict.notices]
+    return report(verdict._replace(notices=notices), arguments.format)
+
+
+def _side(path: Path) -> Side:
+    if path.is_dir():
+        return Side(FolderSnapshot(path), path)
+    if not path.exists():
+        raise CannotJudge(f"{path} does not exist", "give a .proto file, a folder or a descriptor set")
+    if path.suffix == ".proto":
+        return Side(LoneFileSnapshot(path), path.parent, path.name)
+    described = read_descriptor_set(str(path), path.read_bytes())
+    snapshot = Snapshot(str(path))
+    snapshot.ids = {name: content_id(name.encode()) for name in described}
+    return Side(snapshot, path.parent, None, described)
+
+
+def _settings(arguments: Namespace, new: Side) -> Settings:
+    """The configuration in NEW, else in the current folder."""
+    settings = load_settings(new.top, new.snapshot.read_any, arguments.config)
+    if arguments.config or not settings.file:
+        here = Path()
+        settings = load_settings(
+            here, lambda name: read_disk(here, name) if os.path.isfile(name) else None, arguments.config
+        )
+        settings.roots = [root for root in settings.roots if (new.top / root).is_dir() or (here / root).is_dir()]
+    return apply_flags(settings, arguments, new.snapshot)
+
+
+def _judged(side: Side, settings: Settings) -> list[str]:
+    if side.lone:
+        return [side.lone]
+    imports = {name for name, source in (side.described or {}).items() if source.is_import}
+    return sorted(path for path in side.snapshot.ids if settings.judges(path) and path not in imports)
+
+
+def _compile_old(compiler: Compiler, paths: list[str], label: Path) -> list[File]:
+    try:
+        return compiler.compile(paths)
+    except CannotJudge as failure:
+        raise CannotJudge(f"in {label}: {failure.cause}", failure.remedy) from failure
+
+
+def _common_ground(old: Side, old_files: list[File], new: Side, new_files: list[File]) -> tuple[list[File], list[File]]:
+    """A descriptor set also holds its imports, which are no part of the comparison unless both sides own them."""
+
+    def own(side: Side, files: list[File], other_files: list[File], other: Side) -> list[File]:
+        if not side.described:
+            return files
+        theirs = {file.name for file in other_files}
+        their_imports = {imported.name for file in other_files for imported in file.closure()} - theirs
+        imported = {name for file in files for name in file.proto.dependency}
+
+        def is_dependency(file: File) -> bool:
+            supplied = (
+                file.name in imported
+                and installed(file.name)
+                and (file.name not in theirs or file.name.startswith("google/protobuf/"))
+            )
+            return bool(supplied) or file.name in their_imports
+
+        kept = [file for file in files if not is_dependency(file)]
+        namesakes = [file for file in kept if other.lone and posixpath.basename(file.name) == other.lone]
+        return namesakes or kept
+
+    return own(old, old_files, new_files, new), own(new, new_files, old_files, old)

@@ -1,0 +1,166 @@
+"""Compares a project's candidate with its baselines."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from proto_guard.changes.scope import Scope, compile_scopes, differing
+from proto_guard.commands.project import Project
+from proto_guard.config.globs import is_within
+from proto_guard.errors import CannotJudge
+from proto_guard.findings.finding import Verdict
+from proto_guard.schema.compiler import compile_together
+from proto_guard.snapshots.baselines import Baseline
+
+if TYPE_CHECKING:
+    from proto_guard.findings.judge import Comparison
+
+MAX_ANCESTORS = 50
+
+
+def load_later_stages() -> None:
+    """Called while protoc runs, which hides the cost of these imports."""
+    import google.protobuf.descriptor_pb2  # noqa: F401
+
+    import proto_guard.findings.judge  # noqa: F401
+
+
+class Comparer:
+    def __init__(self, project: Project, baselines: Sequence[Baseline], *, everything: bool = False) -> None:
+        self._project = project
+        self._everything = everything
+        self.baselines = baselines
+        for baseline in baselines:
+            if baseline.commit:
+                project.repository.request_tree(baseline.commit)
+        # Releases with the same schemas, one after another, are compared once.
+        self._groups: list[tuple[list[Baseline], Scope]] = []
+        for baseline in baselines:
+            old = project.compiler_at(baseline.commit)
+            if self._groups and baseline.is_release and self._groups[-1][1].old.snapshot.ids == old.snapshot.ids:
+                self._groups[-1][0].append(baseline)
+            else:
+                self._groups.append(([baseline], Scope(old, project.compiler, project.settings)))
+        self.scopes = [scope for _, scope in self._groups]
+        self.changed = {path for scope in self.scopes for path in scope.changed}
+        self._check_selection()
+
+    def _check_selection(self) -> None:
+        project = self._project
+        snapshots = [project.candidate, *(scope.old.snapshot for scope in self.scopes)]
+        for wanted in project.selection:
+            holds_schema = any(is_within(path, wanted) for snapshot in snapshots for path in snapshot.ids)
+            if not holds_schema and not (project.root / wanted).exists():
+                raise CannotJudge(f"{wanted} does not exist, here or in a baseline", "check the path")
+            if not holds_schema:
+                project.notices.append(f"{wanted} holds no .proto file, so nothing in it was judged")
+
+    def comparisons(self) -> list[Comparison]:
+        project = self._project
+        self._compile(self.scopes)
+        for scope in self.scopes:
+            for path in filter(project.selected, scope.broken_now):
+                raise scope.new.failures[path]
+        if self._everything:
+            for path in dict.fromkeys(path for scope in self.scopes for path in scope.broken_all_along):
+                project.notices.append(f"{path} was not judged: it is unchanged, and compiles on neither side")
+        found = []
+        for baselines, scope in self._groups:
+            labels = tuple(baseline.label for baseline in baselines)
+            commit = baselines[0].commit
+            if commit and any(map(project.selected, scope.broken_before)):
+                found += self._from_ancestors(labels[0], commit, scope)
+            comparison = self._comparison(labels, scope)
+            merging = commit and commit == project.head and not project.pushed and scope.paths
+            found += self._with_other_parents(comparison) if merging else [comparison]
+        return found
+
+    def _compile(self, scopes: Sequence[Scope]) -> None:
+        compile_scopes(scopes, self._project.progress, everything=self._everything, meanwhile=load_later_stages)
+
+    def _comparison(self, labels: tuple[str, ...], scope: Scope) -> Comparison:
+        from proto_guard.changes.pairing import Changes
+        from proto_guard.findings.judge import Comparison
+
+        return Comparison(labels, Changes(*scope.files()))
+
+    def _from_ancestors(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
+        """Judge the files that the baseline cannot compile against the nearest commit that can."""
+        project = self._project
+        broken = scope.broken_before
+        cause = scope.old.failures[broken[0]].cause.split("\n")[:2][-1]
+        history = project.repository.schema_history(commit, MAX_ANCESTORS + 1)
+        for later, ancestor in itertools.pairwise(history):
+            old = project.compiler_at(ancestor)
+            present = [path for path in broken if path in old.snapshot.ids]
+            compile_together([(old, present, False)], project.progress)
+            if not old.failures.keys() & present:
+                # The commit that broke them may have broken compatibility elsewhere too.
+                suspects = differing(old.snapshot, project.compiler_at(later).snapshot)
+                wider = Scope(old, project.compiler, project.settings, only={*broken, *scope.changed, *suspects})
+                self._compile([wider])
+                project.notices.append(
+                    f"{label} does not compile ({cause}), so its nearest ancestor that does, {ancestor[:12]}, was used"
+                )
+                return [self._comparison((f"{ancestor[:12]} (before {label})",), wider)]
+        if len(history) > MAX_ANCESTORS or any(map(project.repository.parents, project.repository.shallow_edge())):
+            raise CannotJudge(
+                f"{label} does not compile ({cause}), nor does any ancestor within reach",
+                "run `git fetch --unshallow` in a shallow clone, name a baseline that compiles with --against, "
+                f"or list {broken[0]} under `exclude` for this commit",
+            )
+        project.notices.append(
+            f"{label} does not compile ({cause}), nor does any ancestor, so these count as new: {', '.join(broken)}"
+        )
+        return []
+
+    def _with_other_parents(self, ours: Comparison) -> list[Comparison]:
+        """In a merge or rebase, leave out the breaks that one side had already made."""
+        project = self._project
+        found = []
+        for base, commit, is_parent in project.repository.incoming():
+            ours = ours._replace(inherited={*ours.inherited, *self._breaks_between(base, commit)})
+            if is_parent:  # resolving a conflict can also lose what only the other parent had
+                scope = Scope(project.compiler_at(commit), project.compiler, project.settings)
+                self._compile([scope])
+                theirs = self._comparison(("MERGE_HEAD",), scope)
+                found.append(theirs._replace(inherited=self._breaks_between(base, project.head)))
+        return [*found, ours]
+
+    def _breaks_between(self, base: str | None, commit: str | None) -> set[object]:
+        from proto_guard.findings.judge import hits_of
+
+        project = self._project
+        scope = Scope(project.compiler_at(base), project.compiler_at(commit), project.settings)
+        self._compile([scope])
+        return {hit.key[:3] for _, hit in hits_of([self._comparison((), scope)], project.settings)}
+
+
+def judge_project(
+    project: Project, baselines: Sequence[Baseline], *, everything: bool = False, lineages: bool = True
+) -> Verdict:
+    comparer = Comparer(project, baselines, everything=everything)
+    settings = project.settings
+    labels = [baseline.label for baseline in baselines]
+    if not (everything or (lineages and settings.lineages) or any(scope.has_edits for scope in comparer.scopes)):
+        return Verdict(
+            level=settings.policy_for("").level, baselines=labels, notices=project.notices, fail_on=settings.fail_on
+        )
+
+    comparisons = comparer.comparisons()
+
+    from proto_guard.changes.lineages import lineage_changes
+    from proto_guard.commands.reporting import remarks
+    from proto_guard.findings.judge import Comparison, judge
+
+    for lineage in settings.lineages if lineages else ():
+        comparisons += (
+            Comparison((old,), changes, lineage) for old, _, changes in lineage_changes(lineage, project.compiler)
+        )
+    verdict = judge(comparisons, project.compiler, settings, comparer.changed, project.selected, project.progress)
+    project.progress.clear()
+    sides = [project.compiler, *(scope.old for scope in comparer.scopes)]
+    notices = [*project.notices, *remarks(sides, settings, verbose=project.verbose), *verdict.notices]
+    return verdict._replace(notices=notices, baselines=labels)

@@ -1,0 +1,27 @@
+import os
+import sys
+
+import pytest
+from support import Repo
+
+_AMBIENT = ("GIT_", "GITHUB_", "GITLAB_", "CI_", "PRE_COMMIT", "RUNNER_")
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch, tmp_path_factory):
+    """No test sees the developer's git configuration, or the hook or CI job that runs the suite."""
+    for name in list(os.environ):
+        if name.startswith(_AMBIENT) or name in ("CI", "NO_COLOR"):
+            monkeypatch.delenv(name)
+    configuration = tmp_path_factory.getbasetemp() / "gitconfig"
+    configuration.write_text(
+        '[user]\nname = Test\nemail = test@example.com\n[protocol "file"]\nallow = always\n[maintenance]\nauto = false\n'
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(configuration))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
