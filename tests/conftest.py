@@ -5,6 +5,15 @@ import pytest
 from support import Repo
 
 _AMBIENT = ("GIT_", "GITHUB_", "GITLAB_", "CI_", "PRE_COMMIT", "RUNNER_")
+_GIT_CONFIG = """
+[user]
+name = Test
+email = test@example.com
+[protocol "file"]
+allow = always
+[maintenance]
+auto = false
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -14,9 +23,7 @@ def plain_environment(monkeypatch, tmp_path_factory):
         if name.startswith(_AMBIENT) or name in ("CI", "NO_COLOR"):
             monkeypatch.delenv(name)
     configuration = tmp_path_factory.getbasetemp() / "gitconfig"
-    configuration.write_text(
-        '[user]\nname = Test\nemail = test@example.com\n[protocol "file"]\nallow = always\n[maintenance]\nauto = false\n'
-    )
+    configuration.write_text(_GIT_CONFIG)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(configuration))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
