@@ -12,6 +12,10 @@ class CannotJudge(Exception):
         self.remedy = remedy
 
 
+class Unreadable(CannotJudge):
+    """A file's content could not be had, which says nothing of whether it compiles."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A remedy for a misspelt word: the nearest known one, or all of them."""
     import difflib

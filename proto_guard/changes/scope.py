@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from proto_guard.changes.reach import ImportIndex, reached_by
 from proto_guard.config.settings import Settings
 from proto_guard.console import Progress
+from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler, compile_together
 from proto_guard.schema.model import File
 from proto_guard.snapshots.snapshot import Snapshot
@@ -81,6 +82,7 @@ class Scope:
 
     def widen(self, index: ImportIndex, everything: bool) -> bool:
         """Add the files that those compiled so far can reach. Returns whether there are any."""
+        self._refuse_dangling_imports()
         present = self.old.snapshot.ids.keys() & self.new.snapshot.ids.keys()
         if everything:
             found = set(filter(self.judges, present))
@@ -99,6 +101,17 @@ class Scope:
         grew = bool(found - self.paths)
         self.paths |= found
         return grew
+
+    def _refuse_dangling_imports(self) -> None:
+        """A missing import is borne if it may come from a registry, but not if this change deleted its types."""
+        for path in self.paths.intersection(self.new.missing, self.old.files):
+            for gone in self.old.files[path].imports:
+                deleted = gone.path in self.old.snapshot.ids and gone.name in self.new.missing[path]
+                if deleted and not gone.all_extensions and self._settings.judges(gone.path):
+                    self.new.failures[path] = CannotJudge(
+                        f'{path} does not compile: it imports "{gone.name}", but {gone.path} is gone',
+                        "remove or correct the import",
+                    )
 
     def requests(self) -> list[tuple[Compiler, list[str], bool]]:
         few = len(self.paths) <= _FEW_FILES

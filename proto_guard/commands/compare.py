@@ -38,12 +38,7 @@ def run(arguments: Namespace) -> int:
     if not old.snapshot.ids and not new.snapshot.ids:
         raise CannotJudge(f"neither {arguments.old} nor {arguments.new} holds a .proto file", "check the two paths")
     settings = _settings(arguments, new)
-    before, after = (
-        Compiler(
-            side.snapshot, import_paths(settings, side.snapshot, side.top, is_baseline=side is old), side.described
-        )
-        for side in (old, new)
-    )
+    before, after = _compiler(old, new, settings, is_baseline=True), _compiler(new, old, settings, is_baseline=False)
     key: Callable[[File], Hashable]
     if isinstance(old.snapshot, FolderSnapshot) and isinstance(new.snapshot, FolderSnapshot):
         scope = Scope(before, after, settings)
@@ -93,6 +88,11 @@ def _settings(arguments: Namespace, new: Side) -> Settings:
         )
         settings.roots = [root for root in settings.roots if (new.top / root).is_dir() or (here / root).is_dir()]
     return apply_flags(settings, arguments, new.snapshot)
+
+
+def _compiler(side: Side, other: Side, settings: Settings, *, is_baseline: bool) -> Compiler:
+    paths = import_paths(settings, side.snapshot, side.top, is_baseline=is_baseline)
+    return Compiler(side.snapshot, paths._replace(known_names=other.described or ()), side.described)
 
 
 def _judged(side: Side, settings: Settings) -> list[str]:

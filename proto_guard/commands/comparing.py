@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from proto_guard.changes.scope import Scope, compile_scopes, differing
+from proto_guard.changes.scope import Scope, compile_scopes
 from proto_guard.commands.project import Project
 from proto_guard.config.globs import is_within
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Verdict
-from proto_guard.schema.compiler import compile_together
 from proto_guard.snapshots.baselines import Baseline
 
 if TYPE_CHECKING:
     from proto_guard.findings.judge import Comparison
-
-MAX_ANCESTORS = 50
 
 
 def load_later_stages() -> None:
@@ -71,7 +67,7 @@ class Comparer:
             labels = tuple(baseline.label for baseline in baselines)
             commit = baselines[0].commit
             if commit and any(map(project.selected, scope.broken_before)):
-                found += self._from_ancestors(labels[0], commit, scope)
+                found += self._from_ancestor(labels[0], commit, scope)
             comparison = self._comparison(labels, scope)
             merging = commit and commit == project.head and not project.pushed and scope.paths
             found += self._with_other_parents(comparison) if merging else [comparison]
@@ -86,35 +82,14 @@ class Comparer:
 
         return Comparison(labels, Changes(*scope.files()))
 
-    def _from_ancestors(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
-        """Judge the files that the baseline cannot compile against the nearest commit that can."""
-        project = self._project
-        broken = scope.broken_before
-        cause = scope.old.failures[broken[0]].cause.split("\n")[:2][-1]
-        history = project.repository.schema_history(commit, MAX_ANCESTORS + 1)
-        for later, ancestor in itertools.pairwise(history):
-            old = project.compiler_at(ancestor)
-            present = [path for path in broken if path in old.snapshot.ids]
-            compile_together([(old, present, False)], project.progress)
-            if not old.failures.keys() & present:
-                # The commit that broke them may have broken compatibility elsewhere too.
-                suspects = differing(old.snapshot, project.compiler_at(later).snapshot)
-                wider = Scope(old, project.compiler, project.settings, only={*broken, *scope.changed, *suspects})
-                self._compile([wider])
-                project.notices.append(
-                    f"{label} does not compile ({cause}), so its nearest ancestor that does, {ancestor[:12]}, was used"
-                )
-                return [self._comparison((f"{ancestor[:12]} (before {label})",), wider)]
-        if len(history) > MAX_ANCESTORS or any(map(project.repository.parents, project.repository.shallow_edge())):
-            raise CannotJudge(
-                f"{label} does not compile ({cause}), nor does any ancestor within reach",
-                "run `git fetch --unshallow` in a shallow clone, name a baseline that compiles with --against, "
-                f"or list {broken[0]} under `exclude` for this commit",
-            )
-        project.notices.append(
-            f"{label} does not compile ({cause}), nor does any ancestor, so these count as new: {', '.join(broken)}"
-        )
-        return []
+    def _from_ancestor(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
+        from proto_guard.commands.ancestors import stand_in
+
+        found = stand_in(self._project, label, commit, scope)
+        if not found:
+            return []
+        self._compile([found[1]])
+        return [self._comparison((found[0],), found[1])]
 
     def _with_other_parents(self, ours: Comparison) -> list[Comparison]:
         """In a merge or rebase, leave out the breaks that one side had already made."""

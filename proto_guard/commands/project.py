@@ -10,7 +10,7 @@ from pathlib import Path
 
 from proto_guard.config.globs import is_within
 from proto_guard.config.import_paths import import_paths
-from proto_guard.config.load import BUF_FILES, load_settings
+from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Layer, Settings
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
@@ -27,10 +27,7 @@ def apply_flags(settings: Settings, arguments: Namespace, snapshot: Snapshot) ->
     settings.fail_on = arguments.fail_on or settings.fail_on
     settings.against = arguments.against or settings.against
     settings.import_flags = arguments.imports or ()
-    if files := [path for name in BUF_FILES for path in snapshot.named(name)]:
-        from proto_guard.config.buf import BufWorkspace
-
-        settings.buf = BufWorkspace(snapshot, files)
+    settings.buf = load_buf(snapshot)
     return settings
 
 

@@ -145,13 +145,13 @@ class BufWorkspace:
         import yaml
 
         data = self._snapshot.read_any(file) or b""
+        if named := diagnose_text(file, to_utf8(data)):
+            raise named
         try:
             return Table(yaml.safe_load(decode_text(data)) or {}, file)
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-            raise diagnose_text(file, to_utf8(data)) or CannotJudge(
-                f"{file} is not valid YAML: {problem}", "correct that line"
-            ) from error
+            raise CannotJudge(f"{file} is not valid YAML: {problem}", "correct that line") from error
 
 
 def _joined(folder: str, paths: Sequence[str]) -> list[str]:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from proto_guard.config.globs import is_within
+from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Settings
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.imports import ImportPaths
 from proto_guard.schema.sources import Source, read_descriptor_set
 from proto_guard.snapshots.snapshot import Snapshot, read_disk
+
+if TYPE_CHECKING:
+    from proto_guard.config.buf import BufWorkspace
 
 LookUp = Callable[[str], Source | None]
 
@@ -40,10 +45,28 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
 
     def roots_for(path: str) -> Sequence[str]:
         # The importer's own root comes first, so that two services may each have a file of one name.
-        own_first = sorted(roots, key=lambda root: not is_within(path, root))
-        return [*own_first, *settings.buf.roots_for(path)] if settings.buf and not settings.roots else own_first
+        found = sorted(roots, key=lambda root: not is_within(path, root))
+        if settings.buf and not settings.roots:
+            found += settings.buf.roots_for(path)
+        if is_baseline and (settings.roots or settings.buf) and not any(is_within(path, root) for root in found):
+            return [*_former_roots(settings.base, snapshot, path), *found]
+        return found
 
     return ImportPaths(roots_for, outside)
+
+
+def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:
+    """Where a baseline's own configuration put a file that today's does not place: its root may have moved since."""
+    try:
+        roots, buf = _own_layout(base, snapshot)
+        return sorted(roots, key=lambda root: not is_within(path, root)) or (buf.roots_for(path) if buf else ())
+    except CannotJudge:  # a past mistake in configuration leaves inference to do the work
+        return ()
+
+
+@lru_cache(maxsize=4)
+def _own_layout(base: Path, snapshot: Snapshot) -> tuple[Sequence[str], BufWorkspace | None]:
+    return load_settings(base, snapshot.read_any).roots, load_buf(snapshot)
 
 
 def _folder(folder: Path, relative: str | None) -> LookUp:

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from proto_guard.config.globs import Globs
 from proto_guard.config.settings import FixtureSettings, Layer, Lineage, SampleSettings, Settings, Waiver
@@ -14,6 +14,10 @@ from proto_guard.config.table import Table, normal_path
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import decode_text, diagnose_text, to_utf8
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
+from proto_guard.snapshots.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from proto_guard.config.buf import BufWorkspace
 
 OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
 BUF_FILES = ("buf.yaml", "buf.work.yaml")
@@ -22,7 +26,7 @@ _KEYS = (
     *_POLICY_KEYS, "fail_on", "against", "roots", "include", "exclude", "protected_options",
     "override", "lineage", "allow", "fixtures",
 )  # fmt: skip
-_OUR_TABLE = re.compile(rb"""^\s*(\[+\s*tool\s*\.\s*|tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
+_OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
 
 
 def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path | None = None) -> Settings:
@@ -46,6 +50,14 @@ def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path 
             settings.file = file
             _apply(document.table("tool").table("proto-guard") if nested else document, settings)
     return settings
+
+
+def load_buf(snapshot: Snapshot) -> BufWorkspace | None:
+    if files := [path for name in BUF_FILES for path in snapshot.named(name)]:
+        from proto_guard.config.buf import BufWorkspace
+
+        return BufWorkspace(snapshot, files)
+    return None
 
 
 def has_our_table(pyproject: bytes) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.schema.imports import Resolver, is_import_name
 from proto_guard.schema.sources import Source
 from proto_guard.schema.text import drop_options
@@ -113,6 +113,8 @@ def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge])
             if batch is None:
                 batch = _alone(resolver, source, name)
                 filling.append(batch)
+        except Unreadable:
+            raise
         except CannotJudge as failure:
             failures[path] = failure
             continue

@@ -1,4 +1,4 @@
-"""Compiles the files of one side on demand, and explains the ones that do not compile."""
+"""Compiles the files of one side on demand, and keeps why the others do not compile."""
 
 from __future__ import annotations
 
@@ -10,23 +10,18 @@ from typing import TYPE_CHECKING
 
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
-from proto_guard.files import diagnose_text
 from proto_guard.schema.batches import Batch, plan
 from proto_guard.schema.imports import ImportPaths, Resolver
 from proto_guard.schema.model import File
 from proto_guard.schema.protoc import Diagnostic, Outcome, Run
 from proto_guard.schema.sources import Source
-from proto_guard.schema.text import character_column, nesting_depth
 from proto_guard.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.schema.runtime import Runtime
 
-MAX_NESTING = 30
-_SHOWN_ERRORS = 5
 _MAX_RUNS = 8
 _CLASH = re.compile(r"is already defined|has already been used")
-_UNDEFINED = re.compile(r"is not defined|is resolved to")
 
 
 class Compiler:
@@ -37,6 +32,7 @@ class Compiler:
         self.resolver = Resolver(snapshot, paths or ImportPaths(), described)
         self.files: dict[str, File] = {}
         self.failures: dict[str, CannotJudge] = {}
+        self.needed: dict[str, list[str]] = {}  # a failed file's path -> all the import names that it leads to
         self.missing: dict[str, list[str]] = {}  # a compiled file's path -> the imports that it did without
 
     def compile(self, paths: Iterable[str], *, positions: bool = False) -> list[File]:
@@ -80,10 +76,12 @@ class Compiler:
 
     def _reject(self, batch: Batch, outcome: Outcome) -> list[list[str]]:
         """Record what failed for good, and return the groups of files to try again."""
+        from proto_guard.schema.diagnosis import explain, explain_crash
+
         paths = list(batch.targets)
         if outcome.crash:
             if len(paths) == 1:
-                self.failures[paths[0]] = _crash(batch, batch.targets[paths[0]], outcome.crash)
+                self._fail(batch, paths[0], explain_crash(self.resolver.source(paths[0]), outcome.crash))
                 return []
             return _halves(paths)
         errors: dict[str, list[Diagnostic]] = {}
@@ -91,6 +89,7 @@ class Compiler:
             errors.setdefault(error.name, []).append(error)
         clashing = {name for name, found in errors.items() if any(_CLASH.search(error.text) for error in found)}
         sound, doubtful = [], []
+        explained: dict[str, CannotJudge] = {}
         for path, name in batch.targets.items():
             bad = [imported for imported in batch.imports_of(name) if imported in errors]
             if not bad:
@@ -99,64 +98,24 @@ class Compiler:
                 doubtful.append(path)  # two files that define one name may each be fine alone
             else:
                 cause = next(found for found in errors if found in bad)
-                self.failures[path] = self._explain(batch, cause, errors[cause])
+                source, absent = batch.sources[cause], bool(self.snapshot.absent_submodules())
+                assert source
+                if cause not in explained:
+                    explained[cause] = explain(
+                        source, errors[cause], batch.missing_for(cause), submodules_absent=absent
+                    )
+                self._fail(batch, path, explained[cause])
         if len(sound) == len(paths):
             raise AssertionError(f"protoc failed without blaming an input: {outcome.errors}")
         return [sound, *(_halves(doubtful) if len(doubtful) > len(sound) else [doubtful])]
 
-    def _explain(self, batch: Batch, name: str, errors: list[Diagnostic]) -> CannotJudge:
-        source = batch.sources[name]
-        assert source
-        if named := diagnose_text(source.path, source.text):
-            return named
-        lines = source.text.split(b"\n")
-        shown = [_describe(source.path, lines, error) for error in errors[:_SHOWN_ERRORS]]
-        if len(errors) > _SHOWN_ERRORS:
-            shown.append(f"and {len(errors) - _SHOWN_ERRORS} more")
-        missing = batch.missing_for(name)
-        if missing and any(_UNDEFINED.search(error.text) for error in errors):
-            remedy = (
-                "provide it with `-I DIR`, or list a folder or a descriptor set under `include` in proto-guard.toml"
-            )
-            if self.snapshot.absent_submodules():
-                remedy = f"run `git submodule update --init`, or {remedy}"
-            names = ", ".join(f'"{name}"' for name in missing)
-            return CannotJudge(
-                "\n".join([f"{source.path} needs types from an import that was not found: {names}", *shown]), remedy
-            )
-        return _too_deep(source) or CannotJudge(
-            "\n".join([f"{source.path} does not compile", *shown]),
-            "correct the schema; if it is broken on purpose, list it under `exclude` in proto-guard.toml",
-        )
-
-
-def _describe(path: str, lines: list[bytes], error: Diagnostic) -> str:
-    if error.line is None:
-        return f"{path}: {error.text}"
-    line = lines[error.line - 1] if error.line <= len(lines) else b""
-    return f"{path}:{error.line}:{character_column(line, error.column)}: {error.text}"
+    def _fail(self, batch: Batch, path: str, failure: CannotJudge) -> None:
+        self.failures[path] = failure
+        self.needed[path] = batch.imports_of(batch.targets[path])
 
 
 def _halves(paths: list[str]) -> list[list[str]]:
     return [paths[: len(paths) // 2], paths[len(paths) // 2 :]]
-
-
-def _too_deep(source: Source) -> CannotJudge | None:
-    depth = nesting_depth(source.text)
-    if depth <= MAX_NESTING:
-        return None
-    return CannotJudge(
-        f"{source.path} does not compile: it nests {depth} deep, and the limit on nesting is about {MAX_NESTING}",
-        "flatten it, or list it under `exclude` in proto-guard.toml",
-    )
-
-
-def _crash(batch: Batch, name: str, how: str) -> CannotJudge:
-    sources = [source for imported in batch.imports_of(name) if (source := batch.sources[imported])]
-    return next(filter(None, map(_too_deep, sources)), None) or CannotJudge(
-        f"the compiler crashed on {sources[0].path} ({how})",
-        "simplify that file or its imports, or list it under `exclude` in proto-guard.toml",
-    )
 
 
 Request = tuple[Compiler, Iterable[str], bool]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class ImportPaths(NamedTuple):
 
     roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # by the importer's path, in order
     outside: Sequence[Callable[[str], Source | None]] = ()  # folders and descriptor sets, by import name
+    known_names: Container[str] = ()  # what the other side, a descriptor set, calls its files
 
 
 class _Shelf:
@@ -150,6 +151,9 @@ class Resolver:
         path = source.path
         if source.descriptor:
             return path
+        tails = (path.split("/", cut)[-1] for cut in range(path.count("/") + 1))
+        if known := next((tail for tail in tails if tail in self._paths.known_names), None):
+            return known
         roots = [root for root in map(_plain_root, self._paths.roots_for(path)) if _is_under(path, root)]
         if not roots and (by_package := _name_by_package(source)):
             return by_package

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from proto_guard.errors import CannotJudge
 from proto_guard.files import diagnose_text
 from proto_guard.schema.features import raw_fields
+from proto_guard.schema.limits import check_nesting
 from proto_guard.schema.model import File
 from proto_guard.schema.text import Header, extension_names, header, tidy
 from proto_guard.snapshots.snapshot import Reader, check_size
@@ -36,7 +37,9 @@ class Source:
     def text(self) -> bytes:
         data = self._read()
         check_size(self.path, len(data))
-        return tidy(data)
+        text = tidy(data)
+        check_nesting(self.path, text)
+        return text
 
     @cached_property
     def header(self) -> Header:

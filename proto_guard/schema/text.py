@@ -106,14 +106,6 @@ def _is_plain(literal: bytes) -> bool:
     return literal.count(b'"') == 2 and literal.endswith(b'"') and literal.startswith(b'"') and b"\\" not in literal
 
 
-def nesting_depth(text: bytes) -> int:
-    depth = deepest = 0
-    for token in tokens(text):
-        depth += (token.text in (b"{", b"[", b"<")) - (token.text in (b"}", b"]", b">"))
-        deepest = max(deepest, depth)
-    return deepest
-
-
 def character_column(line: bytes, protoc_column: int) -> int:
     """protoc counts bytes from 0, with tabs to multiples of 8; people count characters from 1."""
     column = 0

@@ -10,15 +10,16 @@ import contextlib
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_MAX_PATTERNS = 200
 FILE_LINK, SUBMODULE = "120000", "160000"
 
 
@@ -195,7 +196,7 @@ class Repository:
     def blob(self, blob_id: str, path: str) -> bytes:
         if found := self.read_object(blob_id):
             return found.data
-        raise CannotJudge(
+        raise Unreadable(
             f"git lacks the content of {path} (object {blob_id[:12]})",
             "in a partial clone, make its remote reachable or run `git fetch --refetch`; otherwise run `git fsck`",
         )
@@ -283,9 +284,11 @@ class Repository:
     def merge_base(self, one: str, *others: str) -> str | None:
         return next(iter(self._words("merge-base", one, *others)), None)
 
-    def schema_history(self, commit: str, limit: int) -> list[str]:
-        """The first-parent commits, newest first, that changed a .proto file."""
-        return self._words("rev-list", "--first-parent", f"--max-count={limit}", commit, "--", "*.proto")
+    def history(self, commit: str, base_names: Iterable[str], limit: int) -> list[str]:
+        """The first-parent commits, newest first, that changed a file with one of these base names."""
+        patterns = [":(glob)**/" + re.sub(r"[][*?\\]", "?", name) for name in sorted(base_names)]
+        patterns = patterns if len(patterns) <= _MAX_PATTERNS else ["*.proto"]
+        return self._words("rev-list", "--first-parent", f"--max-count={limit}", commit, "--", *patterns)
 
     def shallow_edge(self) -> set[str]:
         """The commits whose parents this clone lacks; empty in a full clone."""

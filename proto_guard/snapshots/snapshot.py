@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 Reader = Callable[[], bytes]
@@ -147,7 +147,7 @@ def read_disk(root: Path, path: str) -> bytes:
             size = os.fstat(file.fileno()).st_size
             return file.readall() if size <= MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise CannotJudge(f"cannot read {path}: {error.strerror}", "check the file and its permissions") from error
+        raise Unreadable(f"cannot read {path}: {error.strerror}", "check the file and its permissions") from error
 
 
 def walk(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:

@@ -1,0 +1,57 @@
+"""Explains why a file does not compile, in the user's own paths and columns."""
+
+from __future__ import annotations
+
+import re
+
+from proto_guard.errors import CannotJudge
+from proto_guard.files import diagnose_text
+from proto_guard.schema.protoc import Diagnostic
+from proto_guard.schema.sources import Source
+from proto_guard.schema.text import character_column, tokens
+
+_SHOWN_ERRORS = 5
+_UNDEFINED = re.compile(r'"\.?([\w.]+)" (?:is not defined|is resolved to)')
+_EXCLUDE = "list it under `exclude` in proto-guard.toml"
+
+
+def explain(source: Source, errors: list[Diagnostic], missing: list[str], *, submodules_absent: bool) -> CannotJudge:
+    """`missing` are the imports of the file that were not found."""
+    if named := diagnose_text(source.path, source.text):
+        return named
+    shown = [_describe(source, error) for error in errors[:_SHOWN_ERRORS]]
+    if len(errors) > _SHOWN_ERRORS:
+        shown.append(f"and {len(errors) - _SHOWN_ERRORS} more")
+    undefined = [found[1] for error in errors if (found := _UNDEFINED.search(error.text))]
+    if missing and undefined:
+        folders = {name.rpartition(".")[0].replace(".", "/") for name in undefined}
+        likely = [name for name in missing if name.rpartition("/")[0] in folders] or missing
+        cause = f"{source.path} needs types from an import that was not found: {', '.join(likely)}"
+        remedy = "provide it with `-I DIR`, or list a folder or a descriptor set under `include` in proto-guard.toml"
+        if submodules_absent:
+            remedy = f"run `git submodule update --init`, or {remedy}"
+        return CannotJudge("\n".join([cause, *shown]), remedy)
+    if source.descriptor:
+        return CannotJudge("\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the set again")
+    return CannotJudge(
+        "\n".join([f"{source.path} does not compile", *shown]),
+        f"correct the schema; if it is broken on purpose, {_EXCLUDE}",
+    )
+
+
+def explain_crash(source: Source, how: str) -> CannotJudge:
+    return CannotJudge(f"the compiler crashed on {source.path} ({how})", f"simplify it or its imports, or {_EXCLUDE}")
+
+
+def _describe(source: Source, error: Diagnostic) -> str:
+    text = source.text
+    if error.line:
+        line = b"".join(text.split(b"\n")[error.line - 1 : error.line])
+        return f"{source.path}:{error.line}:{character_column(line, error.column)}: {error.text}"
+    # protoc gives no place for some errors, such as those in a map's value type.
+    quoted = re.search(r'"([\w.]+)"', error.text)
+    at = next((token.start for token in tokens(text) if token.text == quoted[1].encode()), None) if quoted else None
+    if at is None:
+        return f"{source.path}: {error.text}"
+    rows = text[:at].decode(errors="replace").split("\n")
+    return f"{source.path}:{len(rows)}:{len(rows[-1]) + 1}: {error.text}"

@@ -1,0 +1,134 @@
+"""buf.yaml and buf.work.yaml are the lowest layer of configuration."""
+
+import pytest
+from support import proto, run
+
+from proto_guard.config.buf_rules import BUF_RULES, expand
+from proto_guard.rules import RULES
+
+BASE = 'option go_package = "a"; option java_package = "a"; message Crate { int64 qty = 1; string tag = 2; }'
+EDITS = {
+    "type": ("int64", "int32"),
+    "name": ("qty", "amount"),
+    "go": ('go_package = "a"', 'go_package = "b"'),
+    "java": ('java_package = "a"', 'java_package = "b"'),
+    "reserved": ("string tag = 2;", 'reserved 2; reserved "tag";'),
+    "unreserved": ("string tag = 2;", ""),
+}
+
+
+def refused(repo, path="depot.proto", *flags, package="depot"):
+    """Which of the edits block."""
+    blocked = set()
+    for name, edit in EDITS.items():
+        repo.write({path: proto(BASE.replace(*edit), package=package)})
+        if repo.check(*flags).findings:
+            blocked.add(name)
+    repo.write({path: proto(BASE, package=package)})
+    return blocked
+
+
+ALL = set(EDITS)
+
+
+@pytest.mark.parametrize(
+    ("breaking", "expected"),
+    [
+        ("{}", ALL),
+        ("{use: [WIRE]}", {"type", "unreserved"}),
+        ("{use: [WIRE_JSON]}", {"type", "unreserved", "name"}),
+        ("{use: [WIRE, FILE_SAME_GO_PACKAGE]}", {"type", "unreserved", "go"}),
+        ("{use: [FIELD_SAME_NAME]}", {"name"}),
+        ("{except: [FILE_SAME_GO_PACKAGE]}", ALL - {"go"}),
+        ("{except: [FIELD_NO_DELETE]}", ALL - {"reserved", "unreserved"}),
+        ("{use: [FILE, FIELD_NO_DELETE_UNLESS_NUMBER_RESERVED], except: [FIELD_NO_DELETE]}", ALL - {"reserved"}),
+        ("{ignore_only: {FIELD_SAME_TYPE: [depot.proto], FIELD_SAME_NAME: [other]}}", ALL - {"type"}),
+        ("{ignore: [depot.proto]}", set()),
+    ],
+)
+def test_breaking_section(repo, breaking, expected):
+    repo.commit({"depot.proto": proto(BASE), "buf.yaml": f"version: v2\nbreaking: {breaking}\n"})
+    assert refused(repo) == expected
+
+
+def test_our_settings_win_key_by_key(repo):
+    repo.commit(
+        {
+            "depot.proto": proto(BASE),
+            "buf.yaml": "version: v1\nbreaking: {use: [WIRE, FILE], except: [FIELD_SAME_NAME, FILE_SAME_GO_PACKAGE]}",
+        }
+    )
+    repo.write({"proto-guard.toml": 'level = "json"\n[rules]\nfield-renamed = "error"'})
+    assert refused(repo) == {"type", "unreserved", "name"}
+    assert refused(repo, "depot.proto", "--level", "source") == ALL - {"go"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "buf.yaml": "version: v2\nmodules:\n- {path: a, excludes: [a/old]}\n"
+            "- {path: b, breaking: {use: [FILE]}}\nbreaking: {use: [WIRE]}"
+        },
+        {
+            "buf.work.yaml": "version: v1\ndirectories: [a, b]",
+            "a/buf.yaml": "version: v1\nbuild: {excludes: [old]}\nbreaking: {use: [WIRE]}",
+        },
+    ],
+    ids=["v2", "v1"],
+)
+def test_modules(repo, files):
+    paths = ("a/depot.proto", "b/depot.proto", "a/old/depot.proto", "outside/depot.proto")
+    repo.commit({**files, **dict.fromkeys(paths, proto(BASE))})
+    assert [refused(repo, path) for path in paths] == [{"type", "unreserved"}, ALL, set(), set()]
+
+
+def test_a_module_in_a_subfolder_speaks_only_for_itself(repo):
+    repo.commit(
+        {
+            "a/buf.yaml": "version: v1\nbreaking: {use: [WIRE]}",
+            "testdata/buf.yaml": "[",
+            "a/depot.proto": proto(BASE),
+            "b/depot.proto": proto(BASE),
+        }
+    )
+    assert (refused(repo, "a/depot.proto"), refused(repo, "b/depot.proto")) == ({"type", "unreserved"}, ALL)
+
+
+def test_a_moved_module_keeps_its_baseline(repo):
+    repo.commit({"buf.yaml": "version: v2\nmodules: [{path: old}]", "old/x/depot.proto": proto(BASE)})
+    repo.git("mv", "old", "new")
+    repo.write({"buf.yaml": "version: v2\nmodules: [{path: new}]"})
+    assert repo.check().findings == []
+    assert refused(repo, "new/x/depot.proto") == ALL
+
+
+@pytest.mark.parametrize(("package", "expected"), [("depot.v1beta1", set()), ("depot.v1", ALL)])
+def test_unstable_packages(repo, package, expected):
+    repo.commit(
+        {
+            "depot.proto": proto(BASE, package=package),
+            "buf.yaml": "version: v1\nbreaking: {ignore_unstable_packages: true}",
+        }
+    )
+    assert refused(repo, package=package) == expected
+
+
+def test_what_cannot_be_honoured_is_said(repo):
+    config = "version: v2\nplugins: [{plugin: touch pwned}]\n"
+    config += "breaking: {use: [FILE, MY_RULE], except: [RPC_SAME_CLIENT_STREAMING]}"
+    repo.commit({"depot.proto": proto(BASE), "buf.yaml": config})
+    repo.write({"depot.proto": proto(BASE.replace("int64", "int32"))})
+    result = repo.check()
+    assert result.code == 1
+    assert all(word in result.err for word in ("`plugins`", "MY_RULE", "RPC_SAME_CLIENT_STREAMING"))
+    assert not (repo.root / "pwned").exists()
+
+
+@pytest.mark.parametrize("version", ["v1beta1", "v1", "v2"])
+def test_every_buf_rule_id_is_mapped(tmp_path, version):
+    listed = run(tmp_path, "buf", "config", "ls-breaking-rules", "--version", version, "--include-deprecated")
+    ids = [line.split()[0] for line in listed.out.splitlines()[1:]]
+    assert len(ids) > 50
+    assert [id for id in ids if not expand([id])] == []
+    assert {rule for mapped in BUF_RULES.values() for rule, _ in mapped.selectors} <= RULES.keys()

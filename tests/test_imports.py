@@ -1,0 +1,255 @@
+"""Imports are found with no configuration, or the message says how to provide them."""
+
+import os
+import sys
+
+import pytest
+from support import Repo, proto, run, write
+
+BREAK = ["field-type-changed"]
+
+
+def crate(name, kind="int64", field="common.Id id = 2;", package="depot"):
+    return proto(f'import "{name}";\nmessage Crate {{ {kind} qty = 1; {field} }}', package=package)
+
+
+def common(body="message Id { }"):
+    return proto(body, package="common")
+
+
+def narrowed(repo, path, *flags):
+    repo.write({path: repo.read(path).replace("int64 qty", "int32 qty")})
+    return repo.check(*flags)
+
+
+@pytest.mark.parametrize(
+    ("importer", "imported", "name"),
+    [
+        ("depot.proto", "id.proto", "id.proto"),
+        ("proto/depot/depot.proto", "proto/common/id.proto", "common/id.proto"),
+        ("a/src/main/proto/depot.proto", "b/src/main/proto/common/id.proto", "common/id.proto"),
+        ("api/depot.proto", "api/id.proto", "id.proto"),
+        ("api/depot.proto", "third_party/x/y/common/id.proto", "common/id.proto"),
+        ("api/depot.proto", "api/common/id.proto", "example.com/org/project/api/common/id.proto"),
+        ("api/depot.proto", "types/id.proto", "project/types/id.proto"),
+        ("api/v1/id.proto", "id.proto", "id.proto"),
+    ],
+)
+def test_layouts(repo, importer, imported, name):
+    repo.commit({importer: crate(name), imported: common()})
+    assert narrowed(repo, importer).rules == BREAK
+
+
+def test_verbose_shows_the_roots(repo):
+    repo.commit({"a/proto/depot.proto": crate("common/id.proto"), "b/proto/common/id.proto": common()})
+    assert "import roots: a/proto, b/proto" in narrowed(repo, "a/proto/depot.proto", "--verbose").err
+
+
+def test_nearest_file_of_a_name_wins_and_clashes_do_not_matter(repo):
+    for service, name in (("a", "Id"), ("b", "Key")):
+        repo.write({f"{service}/proto/depot.proto": crate("id.proto", field=f"common.{name} id = 2;")})
+        repo.write({f"{service}/proto/id.proto": common(f"message {name} {{ }}")})
+    repo.commit({"testdata/broken.proto": "on purpose"})
+    narrowed(repo, "a/proto/depot.proto")
+    for flags in ((), ("--all",)):
+        findings = narrowed(repo, "b/proto/depot.proto", *flags).findings
+        assert [finding["path"] for finding in findings] == ["a/proto/depot.proto", "b/proto/depot.proto"]
+    assert "testdata/broken.proto was not judged" in repo.check("--all").err
+
+
+def test_many_files_that_define_one_name(repo):
+    repo.commit({f"v{n}.proto": proto("message Crate { int64 qty = 1; }") for n in range(9)})
+    repo.write({f"v{n}.proto": proto("message Crate { int32 qty = 1; }") for n in range(9)})
+    assert repo.check().rules == BREAK * 9
+
+
+def test_a_true_tie_names_both_and_the_remedy_works(repo):
+    repo.commit(
+        {"c/depot.proto": crate("id.proto"), "a/id.proto": common(), "b/id.proto": common("message Id { bool b = 1; }")}
+    )
+    result = narrowed(repo, "c/depot.proto")
+    assert result.code == 2
+    assert "a/id.proto or b/id.proto" in result.err
+    assert repo.check("-I", "a").rules == BREAK
+
+
+def test_identical_copies_are_no_tie(repo):
+    repo.commit({"c/depot.proto": crate("id.proto"), "a/id.proto": common(), "b/id.proto": common()})
+    assert narrowed(repo, "c/depot.proto").rules == BREAK
+
+
+def test_an_import_that_now_means_another_file_is_compared(repo):
+    repo.commit({"a/depot.proto": crate("id.proto"), "id.proto": common("message Id { int64 n = 1; }")})
+    repo.write({"a/id.proto": common("message Id { string n = 1; }")})
+    assert [(it["symbol"], it["level"]) for it in repo.check().findings] == [("depot.Crate.id", "wire")]
+
+
+def test_submodule_is_read_as_each_side_pins_it(repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    library.commit({"proto/common/id.proto": common()})
+    repo.git("submodule", "add", library.root.as_uri(), "lib")
+    repo.commit({"depot.proto": crate("common/id.proto")})
+    Repo(repo.root / "lib").commit({"proto/common/id.proto": common("message Key { }")})
+    repo.write({"depot.proto": crate("common/id.proto", field="common.Key id = 2;")})
+    assert [finding["change"] for finding in repo.check().findings] == ["common.Id -> common.Key"]
+
+    clone = repo.clone(tmp_path / "clone")
+    assert "git submodule update --init" in narrowed(clone, "depot.proto").err
+    clone.git("submodule", "update", "--init")
+    assert clone.check().rules == BREAK
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need privileges")
+def test_links_to_files_and_folders(repo):
+    repo.write({"shared/id.proto": common("message Id { int64 qty = 1; }"), "a/depot.proto": crate("linked/id.proto")})
+    repo.write({"b/depot.proto": crate("alias.proto")})
+    os.symlink("../shared", repo.root / "a/linked")
+    os.symlink("../shared/id.proto", repo.root / "b/alias.proto")
+    os.symlink("loop.proto", repo.root / "loop.proto")
+    repo.commit()
+    assert [finding["path"] for finding in narrowed(repo, "shared/id.proto").findings] == ["shared/id.proto"]
+    narrowed(repo, "a/depot.proto")
+    assert narrowed(repo, "b/depot.proto").rules == BREAK * 3
+
+
+@pytest.mark.parametrize("folder", ["vendor", ".cache/x", "node_modules/pkg"])
+def test_ignored_folders_are_importable(repo, folder):
+    repo.commit(
+        {
+            ".gitignore": folder.split("/")[0],
+            "depot.proto": crate("common/id.proto"),
+            f"{folder}/common/id.proto": common(),
+        }
+    )
+    assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("google/protobuf/timestamp.proto", "google.protobuf.Timestamp"),
+        ("google/api/httpbody.proto", "google.api.HttpBody"),
+        ("google/rpc/status.proto", "google.rpc.Status"),
+        ("google/type/money.proto", "google.type.Money"),
+        ("google/longrunning/operations.proto", "google.longrunning.Operation"),
+        ("google/iam/v1/policy.proto", "google.iam.v1.Policy"),
+    ],
+)
+def test_googles_definitions_resolve_offline(repo, name, kind):
+    repo.commit({"depot.proto": crate(name, field=f"{kind} other = 2;")})
+    result = narrowed(repo, "depot.proto")
+    assert (result.rules, result.err) == (BREAK, "")
+
+
+@pytest.mark.parametrize("ignored", ["", "third_party"])
+def test_a_vendored_copy_wins(repo, ignored):
+    vendored = {"third_party/google/type/money.proto": proto("message Coin { }", package="google.type")}
+    repo.commit(
+        {
+            ".gitignore": ignored,
+            "depot.proto": crate("google/type/money.proto", field="google.type.Coin c = 2;"),
+            **vendored,
+        }
+    )
+    assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+OPTIONS = """import "buf/validate/validate.proto"; import "gogoproto/gogo.proto"; import "google/api/annotations.proto";
+option (gogoproto.marshaler_all) = true;
+message Crate {
+  option (buf.validate.message).cel = { id: "a;b", expression: "this.x[0] > 1" };
+  string a = 2 [(buf.validate.field).string = { in: ["x", "]"] }, json_name = "A", (gogoproto.nullable) = false];
+  string b = 3 [deprecated = true, (gogoproto.nullable) = false, json_name = "B"];
+  string c = 4 [(gogoproto.nullable) = false, (buf.validate.field).required = true]; int64 qty = 1;
+}
+service Dock { rpc Get(Crate) returns (Crate) { option (google.api.http).get = "/v1/a"; option (gogoproto.x) = 1; } }"""
+
+
+def test_missing_options_are_one_warning_and_the_rest_is_judged(repo):
+    repo.commit({"depot.proto": proto(OPTIONS)})
+    repo.write({"depot.proto": proto(OPTIONS.replace('"A"', '"Z"').replace("/v1/a", "/v1/b"))})
+    result = narrowed(repo, "depot.proto")
+    assert result.rules == ["field-json-name-changed", "field-type-changed", "http-route-changed"]
+    assert (result.findings[1]["line"], result.findings[1]["column"]) == (9, 86)
+    [warning] = result.err.splitlines()
+    assert "buf/validate/validate.proto, gogoproto/gogo.proto" in warning
+    assert "not compared" in warning
+
+
+def test_another_librarys_file_of_that_name_is_not_taken_for_the_import(repo):
+    body = 'import "validate/validate.proto"; message Crate { int64 qty = 1 [(validate.rules).int64.gt = 0]; }'
+    repo.commit({"api/depot.proto": proto(body), "x/buf/validate/validate.proto": proto("", package="buf.validate")})
+    result = narrowed(repo, "api/depot.proto")
+    assert result.rules == BREAK
+    assert "import not found: validate/validate.proto" in result.err
+
+
+def test_missing_types_are_refused_and_each_remedy_works(repo, tmp_path):
+    repo.commit({"depot.proto": crate("common/id.proto")})
+    result = narrowed(repo, "depot.proto")
+    assert result.code == 2
+    assert all(word in result.err for word in ("common/id.proto", "-I", "include", "descriptor set"))
+
+    write(tmp_path / "library", {"common/id.proto": common()})
+    assert repo.check("-I", tmp_path / "library").rules == BREAK
+    repo.write({"proto-guard.toml": 'include = ["../library"]'})
+    assert repo.check().rules == BREAK
+    run(
+        tmp_path / "library",
+        sys.executable,
+        "-m",
+        "grpc_tools.protoc",
+        "-I.",
+        f"-o{repo.root}/deps.binpb",
+        "common/id.proto",
+    )
+    repo.write({"proto-guard.toml": 'include = ["deps.binpb"]'})
+    assert repo.check().rules == BREAK
+
+
+def test_deleting_a_file_that_is_still_imported_is_refused(repo):
+    repo.commit({"depot.proto": crate("id.proto", field=""), "id.proto": common()})
+    repo.write({"id.proto": None})
+    result = repo.check("--level", "wire")
+    assert result.code == 2
+    assert "depot.proto" in result.err
+    assert "id.proto" in result.err
+
+
+def test_included_folders_are_not_judged(repo):
+    repo.commit(
+        {
+            "proto-guard.toml": 'include = ["lib"]',
+            "depot.proto": crate("id.proto"),
+            "lib/id.proto": common("message Id { int64 qty = 1; }"),
+        }
+    )
+    assert narrowed(repo, "lib/id.proto").findings == []
+
+
+@pytest.mark.parametrize("name", ["../secret.proto", "/secret.proto", "a/../../secret.proto"])
+def test_an_import_cannot_leave_the_roots(repo, tmp_path, name):
+    write(tmp_path, {"secret.proto": common()})
+    repo.write({"depot.proto": crate(name)})
+    result = repo.check()
+    assert result.code == 2
+    assert name in result.err
+
+
+def test_imports_in_comments_and_strings_are_not_imports(repo):
+    body = '// import "a.proto";\n/* import "b.proto"; */ option java_package = "import \'c.proto\';";\n'
+    repo.commit(
+        {
+            "depot.proto": proto(body + "import/**/'id' \".proto\"; message Crate { int64 qty = 1; common.Id i = 2; }"),
+            "id.proto": common(),
+        }
+    )
+    result = narrowed(repo, "depot.proto")
+    assert (result.rules, result.err) == (BREAK, "")
+
+
+def test_an_import_cycle_is_a_compile_error(repo):
+    repo.write({"a.proto": proto('import "b.proto";'), "b.proto": proto('import "a.proto";')})
+    result = repo.check()
+    assert result.code == 2
+    assert "recursively imports itself" in result.err
