@@ -22,5 +22,19 @@ def render(verdict: Verdict) -> str:
         "findings": [finding_data(finding) for finding in verdict.findings],
         "notices": list(verdict.notices),
         "hints": list(verdict.hints),
+        "baselines": list(verdict.baselines),
     }
-    return json.dumps(document, indent=2) + "\n"
+    return dump(document)
+
+
+def dump(document: object) -> str:
+    """JSON in ASCII. A file name that is not UTF-8 holds lone surrogates, which strict parsers refuse."""
+    return json.dumps(_well_formed(document), indent=2) + "\n"
+
+
+def _well_formed(value: object) -> object:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {key: _well_formed(inner) for key, inner in value.items()}
+    return [_well_formed(inner) for inner in value] if isinstance(value, list | tuple) else value

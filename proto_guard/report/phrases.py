@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from proto_guard.findings.finding import Verdict
+from proto_guard.findings.finding import Finding, Verdict
 
 _NAMED_BASELINES = 6
+_HURT = {"new": ", for new readers", "old": ", for old readers", "both": "", None: ""}
 
 
 def count(number: int, noun: str) -> str:
@@ -28,3 +29,34 @@ def summary(verdict: Verdict) -> str:
         parts.append(f"{len(verdict.findings) - len(standing)} waived")
     against = f" against {baseline_names(verdict.baselines)}" if verdict.baselines else ", with no baseline"
     return f"{', '.join(parts)} ({count(verdict.changed_files, 'changed file')}{against}, level {verdict.level})"
+
+
+def place(finding: Finding) -> str:
+    return ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
+
+
+def effect(finding: Finding) -> str:
+    """Which baselines, level and readers a finding concerns."""
+    level = f"{'breaks' if finding.severity == 'error' else 'level'}: {finding.level}{_HURT[finding.readers]}"
+    return f"against {baseline_names(finding.baselines)}, {level}"
+
+
+def way_to_waive(finding: Finding) -> str:
+    """A deleted file has no line to hold a comment."""
+    return finding.waiver_comment if finding.line else f'proto-guard accept --rule {finding.rule} --reason "REASON"'
+
+
+def advice(finding: Finding, blocks: bool) -> list[str]:
+    """The witness, and what to do about it."""
+    notes = [finding.witness.sentence] if finding.witness else []
+    notes.append(f"fix: {finding.fix}" if finding.waived is None else f"waived: {finding.waived}")
+    return [*notes, f"or waive it: {way_to_waive(finding)}"] if blocks else notes
+
+
+def account(finding: Finding, blocks: bool) -> list[str]:
+    """The whole finding as lines, for formats that have one field of text."""
+    return [finding.headline, *advice(finding, blocks), f"at {place(finding)} ({effect(finding)})"]
+
+
+def beyond(verdict: Verdict) -> str:
+    return f"{count(verdict.beyond, 'change')} would break only a stricter level; see --level source"

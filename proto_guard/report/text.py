@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from proto_guard.console import printable, wants_colour
 from proto_guard.findings.finding import Finding, Verdict
-from proto_guard.report.phrases import baseline_names, count, summary
+from proto_guard.report.phrases import advice, beyond, effect, place, summary
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "waived": "1;36", "margin": "34", "passed": "32"}
-_HURT = {"new": ", for new readers", "old": ", for old readers", "both": "", None: ""}
 
 
 def render(verdict: Verdict) -> str:
@@ -29,28 +28,20 @@ def render(verdict: Verdict) -> str:
         lines.append("")
     lines += (f"hint: {printable(hint)}" for hint in verdict.hints)
     if verdict.beyond:
-        lines.append(f"{count(verdict.beyond, 'change')} would break only a stricter level; see --level source")
+        lines.append(beyond(verdict))
     lines.append(paint("error" if verdict.blocked else "passed", printable(f"proto-guard: {summary(verdict)}")))
     return "\n".join(lines) + "\n"
 
 
 def _details(finding: Finding, blocks: bool) -> Iterator[tuple[str, str]]:
     gutter = " " * max(2, len(str(finding.line or "")) + 1)
-    place = ":".join(str(part) for part in (finding.path, finding.line, finding.column) if part)
-    effect = f"{'breaks' if finding.severity == 'error' else 'level'}: {finding.level}{_HURT[finding.readers]}"
-    yield f"{gutter}-->", printable(f"{place}   (against {baseline_names(finding.baselines)}, {effect})")
+    yield f"{gutter}-->", printable(f"{place(finding)}   ({effect(finding)})")
     if finding.source_line and finding.column and finding.end_column:
         before, through = (_width(finding.source_line[: column - 1]) for column in (finding.column, finding.end_column))
         yield f"{gutter} |", ""
         yield f"{finding.line:>{len(gutter)}} |", _shown(finding.source_line)
         yield f"{gutter} |", " " * before + "^" * max(1, through - before)
-    notes = [finding.witness.sentence] if finding.witness else []
-    notes.append(f"fix: {finding.fix}" if finding.waived is None else f"waived: {finding.waived}")
-    if blocks and finding.line:
-        notes.append(f"or waive it: {finding.waiver_comment}")
-    elif blocks:
-        notes.append(f'or waive it: proto-guard accept --rule {finding.rule} --reason "REASON"')
-    yield from ((f"{gutter} =", printable(note)) for note in notes)
+    yield from ((f"{gutter} =", printable(note)) for note in advice(finding, blocks))
 
 
 def _shown(text: str) -> str:

@@ -1,0 +1,52 @@
+"""GitHub Actions workflow commands, which become annotations."""
+
+import re
+
+from proto_guard.console import printable
+from proto_guard.findings.finding import Finding, Verdict
+from proto_guard.report.phrases import account
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = {**_IN_MESSAGE, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+
+def render(verdict: Verdict) -> str:
+    """GitHub shows only the first ten of each kind, so the gravest come first."""
+    findings = sorted(verdict.findings, key=lambda it: (it.waived is not None, it.severity != "error"))
+    errors = sum(_kind(finding) == "error" for finding in findings)
+    lines = [_annotation(finding, verdict.blocks(finding)) for finding in findings]
+    lines[errors:errors] = (
+        command("warning", notice, title="proto-guard") for notice in dict.fromkeys(verdict.notices)
+    )
+    lines += (command("notice", hint, title="proto-guard") for hint in verdict.hints)
+    return "".join(lines)
+
+
+def command(kind: str, message: str, **properties: str | int | None) -> str:
+    """One line, whatever the message and the properties hold."""
+    listed = ",".join(
+        f"{key}={_tame(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
+    )
+    return f"::{kind}{' ' if listed else ''}{listed}::{_tame(message).translate(_IN_MESSAGE)}\n"
+
+
+def _kind(finding: Finding) -> str:
+    return finding.severity if finding.waived is None else "notice"
+
+
+def _annotation(finding: Finding, blocks: bool) -> str:
+    return command(
+        _kind(finding),
+        "\n".join(account(finding, blocks)),
+        file=finding.path,
+        line=finding.line,
+        endLine=finding.line,
+        col=finding.column,
+        endColumn=finding.end_column,
+        title=finding.rule,
+    )
+
+
+def _tame(text: str) -> str:
+    """Line ends have an escape of their own; the log viewer would obey other control characters."""
+    return re.sub(r"[^\r\n]+", lambda line: printable(line[0]), text)

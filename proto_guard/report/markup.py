@@ -1,0 +1,24 @@
+"""Puts any text into Markdown so that it stays text."""
+
+import re
+
+from proto_guard.console import printable
+
+# An underscore inside a word is no emphasis, and field names are full of them.
+_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+>#=]|(?<=\s)#+$")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
+# Hosts find mentions, references, links and emoji after rendering, where a backslash no longer protects them.
+_LINKED = re.compile(r"@(?=\w)|#(?=\d)|:(?=//|[\w+-]*[a-z][\w+-]*:|[+-]1:)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+_ZERO_WIDTH_SPACE = "&#8203;"
+
+
+def escape(text: str) -> str:
+    """One line of prose."""
+    text = printable(text).strip().replace("&", "&amp;").replace("<", "&lt;")
+    text = _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", text))
+    return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text)
+
+
+def code(text: str) -> str:
+    """A code span; prose for what renderers disagree on inside one."""
+    return escape(text) if re.search(r"[`|<]|\]\(", text) or not text.strip() else f"`{printable(text)}`"
