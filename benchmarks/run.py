@@ -1,6 +1,7 @@
 """Times proto-guard beside buf on a copy of a repository's schemas, or on a synthetic tree. Needs POSIX."""
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from measure import Figure, Job, measure
 from trees import Tree
+
+import proto_guard
 
 GUARD, BUF = (str(Path(sys.executable).with_name(name)) for name in ("proto-guard", "buf"))
 PASSES, BLOCKS, BUF_BLOCKS = (0,), (1,), (100,)
@@ -118,6 +121,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--scaling", action="store_true", help="instead, grow a synthetic change tenfold on each axis")
     arguments = parser.parse_args()
+    # pip does this for an ordinary install, but not for an editable one.
+    compileall.compile_dir(Path(proto_guard.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         if arguments.scaling:

@@ -56,7 +56,7 @@ def test_not_a_repository(tmp_path):
     )
 
 
-@pytest.mark.parametrize("revision", ["v9", "HEAD~7", "@{upstream}", "HEAD:depot.proto", "a\nb", "", "merge-base:"])
+@pytest.mark.parametrize("revision", ["v9", "HEAD~7", "@{upstream}", "HEAD:depot.proto", "a\nb", "", "merge-base:v9"])
 def test_unknown_revision(changed, revision):
     assert_refused(changed.check("--against", revision), "unknown revision")
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from proto_guard.snapshots.tracked import IndexSnapshot
+
 ROUNDS = int(os.environ.get("FAST_PATH_ROUNDS", "12"))
 EDITS_PER_ROUND = 6
 PACKAGES = ("a", "a.b", "a.b", "c")
@@ -140,7 +142,9 @@ def texts(files):
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-def test_fast_path_reports_what_all_does(repo, seed):
+def test_fast_path_reports_what_all_does(repo, seed, monkeypatch):
+    if seed % 2:  # as in a large repository, let git search
+        monkeypatch.setattr(IndexSnapshot, "searched_from", 0)
     rng = random.Random(seed)
     original = generate(rng)
     repo.write(texts(original))

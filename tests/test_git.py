@@ -145,7 +145,8 @@ def test_odd_paths(tmp_path, path):
 def test_a_name_that_is_not_utf8(repo):
     path = os.fsdecode(b"caf\xe9.proto")
     repo.commit({path: WIDE})
-    assert_judged(repo, path)
+    repo.write({path: NARROW})
+    assert repo.check().rules == BREAK
 
 
 def fields(*lines):

@@ -6,111 +6,50 @@ The answer may hold too many files, never too few. `check --all` is the referenc
 from __future__ import annotations
 
 import posixpath
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
+from proto_guard.changes.importers import ImportIndex
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.model import Element, Enum, Field, File, Message
-from proto_guard.schema.text import rough_header, tidy
-from proto_guard.snapshots.snapshot import Snapshot
-
-_EXTENDS_OPTIONS = re.compile(rb"extend\b[^{;]*Options\b")
-_WORD = re.compile(rb"\w+")
 
 
-class ImportIndex:
-    """Who may import whom, from one quick read of every file."""
+class Ripple(NamedTuple):
+    """How one file's change can matter to other files."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-
-    @cached_property
-    def _tables(self) -> tuple[Mapping[str, list[tuple[str, str, bool]]], Mapping[str, list[str]], set[str]]:
-        importers, packages, option_files = defaultdict(list), defaultdict(list), set()
-        for path in self._snapshot.ids:
-            text = self._text(path)
-            own_packages, imports = rough_header(text)
-            for package in own_packages or [""]:
-                packages[package].append(path)
-            for name, public in imports:
-                importers[name.rpartition("/")[2]].append((path, name, public))
-            if _EXTENDS_OPTIONS.search(text):
-                option_files.add(path)
-        return importers, packages, option_files
-
-    def _text(self, path: str) -> bytes:
-        try:
-            text = self._snapshot.skim(path)
-        except CannotJudge:
-            text = self._snapshot.read(path)
-        return tidy(text) if b"\0" in text[:4] or b"\r" in text[:200] else text
-
-    def importing_name_of(self, path: str) -> list[tuple[str, str, bool]]:
-        """(importer, import name, is public) for each import with this file's base name."""
-        return self._tables[0].get(posixpath.basename(path), [])
-
-    def importers(self, paths: Iterable[str], *, transitive: bool = False) -> set[str]:
-        """The files that can use these files' names or, if `transitive`, that depend on them at all."""
-        found: set[str] = set()
-        queue = list(paths)
-        queued = set(queue)
-        for path in queue:
-            folder = posixpath.basename(posixpath.dirname(path))
-            for importer, name, public in self.importing_name_of(path):
-                # An import may also carry a prefix that the repository lacks, or go through a link.
-                fits = "/" not in name or not folder or name.split("/")[-2] == folder or self._has_linked_folders
-                if fits and importer != path:
-                    found.add(importer)
-                    if (transitive or public) and importer not in queued:
-                        queued.add(importer)
-                        queue.append(importer)
-        return found
-
-    @cached_property
-    def _has_linked_folders(self) -> bool:
-        return bool(self._snapshot.attached())
-
-    def near_package(self, package: str) -> set[str]:
-        """The files in this package, or in one above or below it."""
-        related = (name for name in self._tables[1] if _nested(name, package) or _nested(package, name))
-        return {path for name in related for path in self._tables[1][name]}
-
-    @property
-    def option_files(self) -> set[str]:
-        return self._tables[2]
-
-    def mentioning(self, paths: Iterable[str], names: set[str]) -> set[str]:
-        if not names:
-            return set()
-        wanted = {name.encode() for name in names}
-        if len(wanted) > 20:
-            return {path for path in paths if not wanted.isdisjoint(_WORD.findall(self._text(path)))}
-        patterns = [re.compile(rb"%s\b(?<!\w%s)" % (word, word)) for word in wanted]
-        texts = ((path, self._text(path)) for path in paths)
-        return {path for path, text in texts if any(pattern.search(text) for pattern in patterns)}
-
-
-def _nested(inner: str, outer: str) -> bool:
-    return not outer or f"{inner}.".startswith(f"{outer}.")
+    path: str
+    to_all: bool = False  # to every file that depends on it
+    to_importers: bool = False  # to every file that can use its names
+    names: Collection[str] = ()  # to those of them that mention one of these
+    new_names: Collection[tuple[File, set[str]]] = ()  # which another of an importer's imports may define too
+    option_words: Collection[str] = ()  # to option values, which name fields of files that they need not import
 
 
 def reached_by(
-    paths: Iterable[str], old: Compiler, new: Compiler, index: ImportIndex, wanted: Callable[[str], bool]
+    paths: Collection[str], old: Compiler, new: Compiler, index: ImportIndex, wanted: Callable[[str], bool]
 ) -> set[str]:
     """The files that the changes in `paths`, already compiled, can reach directly."""
+    come_or_gone = [path for path in paths if (path in old.snapshot.ids) != (path in new.snapshot.ids)]
+    ripples = [_ripple(path, old.files.get(path), new.files.get(path)) for path in set(paths).difference(come_or_gone)]
     found: set[str] = set()
-    for path in paths:
-        before, after = old.files.get(path), new.files.get(path)
-        if (path in old.snapshot.ids) != (path in new.snapshot.ids):
+    for ripple in ripples:
+        if ripple.to_all or ripple.to_importers:
+            found |= index.importers([ripple.path], transitive=ripple.to_all)
+        if ripple.option_words and (option_files := index.option_files_using(ripple.path)):
+            found |= index.mentioning(filter(wanted, index.importers(option_files)), ripple.option_words)
+
+    words = {posixpath.basename(path) for path in come_or_gone}
+    for ripple in ripples:
+        words.update(ripple.names, *(names for _, names in ripple.new_names))
+    # With several files, one may define again what another gained, and a third import both.
+    may_clash = len(paths) > 1 and any(ripple.new_names for ripple in ripples)
+    if words and index.anyone_mentions(words, apart_from=() if may_clash else paths):
+        for path in come_or_gone:
             importers = index.importing_name_of(path)
             found.update(file for file, name, _ in importers if wanted(file) and _resolves_anew(file, name, old, new))
-        elif before and after:
-            found |= _reached_by_edit(before, after, index)
-        else:
-            found |= index.importers([path], transitive=True)
+        for ripple in ripples:
+            found.update(_reached_by_name(ripple, index, wanted))
     return set(filter(wanted, found))
 
 
@@ -122,42 +61,42 @@ def _resolves_anew(importer: str, name: str, *sides: Compiler) -> bool:
     return len({source and source.path for source in meanings}) > 1
 
 
-def _reached_by_edit(old: File, new: File, index: ImportIndex) -> set[str]:
-    here = [new.path]
+def _reached_by_name(ripple: Ripple, index: ImportIndex, wanted: Callable[[str], bool]) -> Iterable[str]:
+    if ripple.names:
+        yield from index.mentioning(filter(wanted, index.importers([ripple.path])), ripple.names)
+    dependants = set(filter(wanted, index.importers([ripple.path], transitive=True))) if ripple.new_names else set()
+    for file, names in ripple.new_names if dependants else ():
+        rivals = index.mentioning(index.in_package(file.package, names) - {file.path}, names)
+        yield from dependants & (rivals | index.importers(rivals, transitive=True))
+
+
+def _ripple(path: str, old: File | None, new: File | None) -> Ripple:
+    if not old or not new:
+        return Ripple(path, to_all=True)
     same_imports = [file.path for file in old.imports] == [file.path for file in new.imports]
     if same_imports and old.proto == new.proto:
-        return set()
-    if _extensions(old) != _extensions(new):  # a number may now be taken twice in some importer
-        return index.importers(here, transitive=True)
-    found: set[str] = set()
-    if _outline(old) != _outline(new):
-        found = index.importers(here)
-
+        return Ripple(path)
+    if _extensions(old) != _extensions(new) or old.package != new.package:  # a number or name may now be taken twice
+        return Ripple(path, to_all=True)
     before, after = _definitions(old), _definitions(new)
-    differing = {name for name in before.keys() | after.keys() if _differs(before.get(name), after.get(name))}
-    if differing:
-        found |= index.mentioning(index.importers(here) - found, {name.rpartition(".")[2] for name in differing})
-
-    # A new name, or a new import's names, may be defined a second time among an importer's other imports.
-    known = {file.path for file in old.closure()}
-    arrivals = [] if same_imports else [file for file in new.closure() if file.path not in known]
-    for file in (new, *arrivals):
-        names = _top_names(file) - (_top_names(old) if file is new and old.package == new.package else set())
-        if names and (dependants := index.importers(here, transitive=True)):
-            rivals = index.mentioning(index.near_package(file.package) - {file.path}, names)
-            found |= dependants & (rivals | index.importers(rivals, transitive=True))
-
-    # Option values name fields and enum values of files that they need not import.
-    if lost := _option_words(old) - _option_words(new):
-        option_files = index.option_files & (index.importers(here, transitive=True) | {new.path})
-        found |= index.mentioning(index.importers(option_files), {word[0] for word in lost})
-    return found
+    differing = (name for name in before.keys() | after.keys() if _differs(before.get(name), after.get(name)))
+    new_names = [(new, _top_names(new) - _top_names(old))]
+    if not same_imports:
+        known = {file.path for file in old.closure()}
+        new_names += ((file, _top_names(file)) for file in new.closure() if file.path not in known)
+    return Ripple(
+        path,
+        to_importers=_outline(old) != _outline(new),
+        names={name.rpartition(".")[2] for name in differing},
+        new_names=[(file, names) for file, names in new_names if names],
+        option_words={word for word, _ in _option_words(old) - _option_words(new)},
+    )
 
 
 def _outline(file: File) -> object:
     """What matters to every importer."""
     lite = file.proto.options.optimize_for == 3
-    return file.package, {exported.path for exported in file.exported}, lite, file.features["default_symbol_visibility"]
+    return {exported.path for exported in file.exported}, lite, file.features["default_symbol_visibility"]
 
 
 def _extensions(file: File) -> set[tuple[str, bytes]]:

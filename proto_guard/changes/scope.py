@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from proto_guard.changes.reach import ImportIndex, reached_by
+from proto_guard.changes.importers import ImportIndex
+from proto_guard.changes.reach import reached_by
 from proto_guard.config.settings import Settings
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
@@ -128,7 +129,7 @@ def compile_scopes(
     """The scopes share one candidate. With `everything`, every judged file is compiled."""
     if not scopes:
         return
-    index = ImportIndex(scopes[0].new.snapshot)
+    index = ImportIndex(scopes[0].new.resolver)
     growing = list(scopes)
     while growing:
         requests = [scope.requests() for scope in growing]

@@ -54,6 +54,7 @@ class Project:
         if pushed:
             self.candidate = self.checkout.at(pushed)
         else:
+            self.checkout.prepare(self.head, work_tree=not staged)
             self.candidate = IndexSnapshot(self.checkout) if staged else WorkTreeSnapshot(self.checkout)
         self.settings = apply_flags(
             load_settings(self.root, self._read_setting, arguments.config), arguments, self.candidate

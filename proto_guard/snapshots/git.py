@@ -7,72 +7,39 @@ index v4, sparse indexes, reftable and sha256, and porcelain obeys the user's co
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import os
 import re
+import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.snapshots.listing import Listing, encode_path
+from proto_guard.snapshots.listing import decode_path as decode_path
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 _MAX_PATTERNS = 200
-FILE_LINK, SUBMODULE = "120000", "160000"
+_MAX_REQUESTED = 32
+_TREE = ("ls-tree", "-r", "-z", "--full-tree")
+_INDEX = ("ls-files", "-s", "-z")
+_MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
+_UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
 
 
-class Entry(NamedTuple):
-    mode: str
-    id: str
+def _paths(raw: bytes) -> list[str]:
+    return decode_path(raw).split("\0")[:-1]
 
 
 class GitObject(NamedTuple):
     id: str
     kind: str
     data: bytes
-
-
-class Listing:
-    """Paths with modes and ids, searched as raw bytes so that a huge tree costs little."""
-
-    def __init__(self, raw: bytes) -> None:
-        self._raw = raw
-
-    def _record(self, at: int) -> tuple[str, Entry]:
-        record = self._raw[self._raw.rfind(b"\0", 0, at) + 1 : self._raw.index(b"\0", at)]
-        head, _, path = record.partition(b"\t")
-        mode, second, third = head.decode().split()
-        # ls-tree prints "mode type id"; ls-files prints "mode id stage".
-        return decode_path(path), Entry(mode, third if len(third) > 1 else second)
-
-    def _matching(self, needle: bytes) -> dict[str, Entry]:
-        return dict(self._record(found.start()) for found in re.finditer(re.escape(needle), self._raw))
-
-    def ending(self, suffix: str) -> dict[str, Entry]:
-        return self._matching(encode_path(suffix) + b"\0")
-
-    def under(self, folder: str) -> dict[str, Entry]:
-        return self._matching(b"\t" + encode_path(folder) + b"/")
-
-    def get(self, path: str) -> Entry | None:
-        return self._matching(b"\t" + encode_path(path) + b"\0").get(path)
-
-    def with_mode(self, mode: str) -> dict[str, Entry]:
-        return {path: entry for path, entry in self._matching(f"{mode} ".encode()).items() if entry.mode == mode}
-
-
-def decode_path(raw: bytes) -> str:
-    return raw.decode("utf-8", "surrogateescape")
-
-
-def encode_path(path: str) -> bytes:
-    return path.encode("utf-8", "surrogateescape")
-
-
-def _paths(raw: bytes) -> list[str]:
-    return decode_path(raw).split("\0")[:-1]
 
 
 @contextlib.contextmanager
@@ -85,22 +52,38 @@ def _unset(names: tuple[str, ...]) -> Iterator[None]:
         os.environ.update(saved)
 
 
+def _executable() -> str:
+    if found := shutil.which(os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")):
+        return found
+    raise CannotJudge("git is not installed, or not on PATH", "install git, or use `proto-guard compare OLD NEW`")
+
+
+@cache
+def _wrapper_class() -> Any:
+    """GitPython's `Git`, without running the package's __init__: that loads the object model, at thrice the cost."""
+    spec = None if "git" in sys.modules else importlib.util.find_spec("git")
+    if spec:
+        sys.modules["git"] = importlib.util.module_from_spec(spec)
+        try:
+            with contextlib.suppress(ImportError, AttributeError):
+                return importlib.import_module("git.cmd").Git
+        finally:  # so that anyone else's `import git` gets the whole package
+            for name in [name for name in sys.modules if name.partition(".")[0] == "git"]:
+                del sys.modules[name]
+    return importlib.import_module("git").Git
+
+
 class Command:
     """A git command that runs while its caller does something else."""
 
     def __init__(self, folder: Path, arguments: tuple[str, ...], location: Mapping[str, str]) -> None:
-        try:
-            from git.cmd import Git
-        except ImportError as error:
-            raise CannotJudge(
-                "git is not installed, or not on PATH", "install git, or use `proto-guard compare OLD NEW`"
-            ) from error
         self._arguments = arguments
-        wrapper: Any = Git(folder)
+        executable = _executable()
+        wrapper = _wrapper_class()(folder)
         with _unset(_LOCATION + _PATHSPEC_MODES):
             # The handle ends the process when it is collected.
             self._handle = wrapper.execute(
-                [Git.GIT_PYTHON_GIT_EXECUTABLE, *arguments],
+                [executable, *arguments],
                 as_process=True,
                 istream=subprocess.PIPE,
                 env={**location, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_FLUSH": "1"},
@@ -129,7 +112,8 @@ class Repository:
         if index_file:
             self._location["GIT_INDEX_FILE"] = str(root / index_file)
         self._reader: Command | None = None
-        self._trees: dict[str, Command | Listing] = {}
+        self._trees: dict[str, Listing] = {}
+        self._requested: dict[tuple[str, ...], Command] = {}
         self._commits: dict[str, str] = {}
 
     @classmethod
@@ -164,7 +148,12 @@ class Repository:
         return Repository(self.root, kept) if kept.is_dir() else None
 
     def start(self, *arguments: str) -> Command:
-        return Command(self.root, arguments, self._location)
+        return self._requested.pop(arguments, None) or Command(self.root, arguments, self._location)
+
+    def _request(self, *arguments: str) -> None:
+        """Start a command now for a later `start` to collect, unless too many are waiting already."""
+        if len(self._requested) < _MAX_REQUESTED:
+            self._requested[arguments] = self.start(*arguments)
 
     def _words(self, *arguments: str) -> list[str]:
         return decode_path(self.start(*arguments).attempt() or b"").split()
@@ -219,21 +208,19 @@ class Repository:
 
     def request_tree(self, commit: str) -> None:
         if commit not in self._trees:
-            self._trees[commit] = self.start("ls-tree", "-r", "-z", "--full-tree", commit)
+            self._request(*_TREE, commit)
 
     def tree(self, commit: str) -> Listing:
-        self.request_tree(commit)
-        held = self._trees[commit]
-        if isinstance(held, Command):
-            held = self._trees[commit] = Listing(held.output())
-        return held
+        if commit not in self._trees:
+            self._trees[commit] = Listing(self.start(*_TREE, commit).output())
+        return self._trees[commit]
+
+    def request_index(self) -> None:
+        self._request(*_INDEX)
 
     @cached_property
     def index(self) -> Listing:
-        return Listing(self.start("ls-files", "-s", "-z").output())
-
-    def unmerged(self) -> list[str]:
-        return sorted({record.partition("\t")[2] for record in _paths(self.start("ls-files", "-u", "-z").output())})
+        return Listing(self.start(*_INDEX).output())
 
     def staged_paths(self) -> list[str]:
         """What the commit being made adds, changes or deletes."""
@@ -243,20 +230,29 @@ class Repository:
     def changed_between(self, old: str, new: str) -> list[str]:
         return _paths(self.start("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new, "--").output())
 
+    def request_disk_status(self, *patterns: str) -> None:
+        self._request(*_MODIFIED, *patterns)
+        self._request(*_UNTRACKED, "--", *patterns)
+
     def disk_status(self, *patterns: str) -> dict[str, str]:
         """Files that may differ from the index: C changed or deleted, ? new, S outside a sparse checkout."""
-        raw = self.start("ls-files", "-z", "-v", "-c", "-m", "-o", "--exclude-standard", "--", *patterns).output()
-        status: dict[str, str] = {}
-        for record in _paths(raw):
-            tag = record[0]
-            if tag != "H":  # a lower-case tag is assume-unchanged: git did not look, so we must
-                status[record[2:]] = tag.upper() if tag in "Ss?" else "C"
-        return status
+        self.request_disk_status(*patterns)
+        tracked = _paths(self.start(*_MODIFIED, *patterns).output())
+        # A lower-case tag is assume-unchanged: git did not look, so we must.
+        status = {record[2:]: "S" if record[0] in "Ss" else "C" for record in tracked if record[0] != "H"}
+        return status | dict.fromkeys(_paths(self.start(*_UNTRACKED, "--", *patterns).output()), "?")
+
+    def search_disk(self, words: Iterable[str]) -> list[str] | None:
+        """The tracked .proto files on disk that hold one of the words or are UTF-16; None if git could not say."""
+        plain = ("--no-color", "--no-recurse-submodules", "--no-textconv", "--full-name", "--text")
+        command = self.start("grep", *plain, "-l", "-z", "-w", "-F", "-f", "-", "--", "*.proto")
+        found = command.attempt(b"\n".join([*map(encode_path, words), b"\xff"]) + b"\n")
+        return None if command.complaint or command.process.returncode not in (0, 1) else _paths(found or b"")
 
     def untracked(self, *, ignored: bool) -> list[str]:
         """Untracked files. A nested repository, or a wholly ignored folder, is one entry that ends in a slash."""
         which = ("-i", "--directory") if ignored else ()
-        return _paths(self.start("ls-files", "-z", "-o", "--exclude-standard", *which).output())
+        return _paths(self.start(*_UNTRACKED, *which).output())
 
     def ignored(self, paths: list[str]) -> list[str]:
         command = self.start("check-ignore", "-z", "--stdin")

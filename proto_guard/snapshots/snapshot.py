@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
@@ -34,6 +34,10 @@ class Snapshot:
     def skim(self, path: str) -> bytes:
         """Like `read`, for a search: it may be quicker, and line ends may differ."""
         return self.read(path)
+
+    def search(self, words: Collection[str]) -> set[str] | None:
+        """At least the files that hold one of the words, or None if reading them all is as quick."""
+        return None
 
     def named(self, name: str) -> list[str]:
         """The paths of the files with this base name."""

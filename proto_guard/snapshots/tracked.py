@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
-from proto_guard.errors import CannotJudge
-from proto_guard.snapshots.git import FILE_LINK, SUBMODULE, Listing, Repository, decode_path
+from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_path
 from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
+_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml")
 _VENDOR_FOLDER = re.compile(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
 _TOOLING_FOLDER = re.compile(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
 
@@ -29,9 +31,17 @@ class Checkout:
             self._commits[commit] = TrackedSnapshot(label or commit[:12], self, self.repository.tree(commit))
         return self._commits[commit]
 
+    def prepare(self, head: str | None, *, work_tree: bool) -> None:
+        """Start, side by side, the listings that a check of the index or the work tree goes on to need."""
+        self.repository.request_index()
+        if work_tree:
+            self.repository.request_disk_status(*_WATCHED)
+        if head:
+            self.repository.request_tree(head)
+
     @cached_property
     def status(self) -> dict[str, str]:
-        return self.repository.disk_status("*.proto", "*buf.yaml", "*buf.work.yaml")
+        return self.repository.disk_status(*_WATCHED)
 
     @cached_property
     def _ignored(self) -> list[str]:
@@ -68,11 +78,9 @@ class TrackedSnapshot(Snapshot):
         self._repository = checkout.repository
         self._on_disk: set[str] = set()
         self._absent: list[str] = []
-        for path, entry in listing.ending(".proto").items():
-            if entry.mode == FILE_LINK:
-                self.links[path] = self._link_target(path, entry.id)
-            elif entry.mode != SUBMODULE:
-                self.ids[path] = entry.id
+        self.ids = listing.file_ids(".proto")
+        links = (link for link in listing.with_mode(FILE_LINK).items() if link[0].endswith(".proto"))
+        self.links = {path: self._link_target(path, entry.id) for path, entry in links}
         self._overlay()
         self._follow_links()
 
@@ -153,18 +161,25 @@ class TrackedSnapshot(Snapshot):
 
 
 class IndexSnapshot(TrackedSnapshot):
+    searched_from = 100  # files; fewer are read in less time than git takes to start
+
     def __init__(self, checkout: Checkout, label: str = "the index") -> None:
         super().__init__(label, checkout, checkout.repository.index)
 
     def _overlay(self) -> None:
-        if conflicted := [path for path in self._repository.unmerged() if path.endswith(".proto")]:
+        if conflicted := [path for path in self.listing.unmerged() if path.endswith(".proto")]:
             raise CannotJudge(f"{conflicted[0]} has an unresolved merge conflict", "resolve it and `git add` the file")
 
     def skim(self, path: str) -> bytes:
         """The disk is several times quicker than git's compressed objects."""
-        if path in self.checkout.status or path in self.links:
-            return self.read(path)
-        return read_disk(self._repository.root, path)
+        if path not in self.checkout.status and path not in self.links:
+            with contextlib.suppress(Unreadable):
+                return read_disk(self._repository.root, path)
+        return self.read(path)
+
+    def search(self, words: Collection[str]) -> set[str] | None:
+        found = self._repository.search_disk(words) if len(self.ids) > self.searched_from else None
+        return None if found is None else self.ids.keys() & {*found, *self.checkout.status, *self.links}
 
 
 class WorkTreeSnapshot(IndexSnapshot):
