@@ -12,8 +12,11 @@ from proto_guard.errors import CannotJudge
 from proto_guard.rules.engine import Hit
 from proto_guard.schema.text import comments
 
-_MARK = re.compile(r"[\s/*]*proto-guard\s*:(.*?)(?:\*/)?\s*$")
-_WAIVER = re.compile(r"\s*allow\s+(\S+)\s+(?!--\s)(\S+)(?:\s+(?!--\s)(.*?))?\s+--\s+(\S.*)")
+_MARK = re.compile(r"[\s/*]*proto-guard(\s*:|(?=\s+allow\s))(.*?)(?:\*/)?\s*$")
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+# A change may quote a default, and a `--` or a run of spaces in there is part of it.
+_NAMED = re.compile(rf"{_QUOTED}|(\s--(?=\s|$))")
+_WORD = re.compile(rf"{_QUOTED}|\S+")
 
 
 def inline_waivers(path: str, text: bytes) -> Iterator[Waiver]:
@@ -23,22 +26,25 @@ def inline_waivers(path: str, text: bytes) -> Iterator[Waiver]:
         counted = comment.start
         for offset, row in enumerate(comment.text.decode(errors="replace").split("\n")):
             if marked := _MARK.match(row):
-                yield _parse(marked[1], path, f"{path}:{line + offset}")
+                yield _parse(marked[2] if marked[1] else "", path, f"{path}:{line + offset}")
 
 
 def _parse(text: str, path: str, where: str) -> Waiver:
-    found = _WAIVER.fullmatch(text)
-    if not found:
+    dashes = next((found for found in _NAMED.finditer(text) if found[1]), None)
+    words = text[: dashes.start() if dashes else None].split(maxsplit=3)
+    reason = text[dashes.end() :].strip() if dashes else ""
+    named = len(words) >= 3 and words[0] == "allow"
+    if not named or not reason:
         raise CannotJudge(
-            f"{where}: malformed waiver" + ("" if re.search(r"\s--\s+\S", text) else ": a reason is required"),
+            f"{where}: malformed waiver" + (": a reason is required" if named else ""),
             "write it as `// proto-guard: allow RULE SYMBOL [CHANGE] -- REASON`",
         )
-    return Waiver(check_rule(found[1], where), found[2], found[3], path, found[4].strip(), where)
+    return Waiver(check_rule(words[1], where), words[2], words[3].strip() if words[3:] else None, path, reason, where)
 
 
 def _target(symbol: str, change: str | None) -> str:
     """Symbol and change as one text, because a file's path may hold spaces."""
-    return " ".join(f"{symbol} {change or ''}".split())
+    return " ".join(_WORD.findall(f"{symbol} {change or ''}"))
 
 
 class Waivers:
