@@ -9,7 +9,7 @@ from proto_guard.changes.pairing import Changes
 from proto_guard.changes.scope import Scope, compile_scopes
 from proto_guard.commands.project import Project
 from proto_guard.errors import CannotJudge
-from proto_guard.findings.finding import Verdict
+from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.findings.judge import Comparison, weigh_all
 from proto_guard.report.phrases import count
 from proto_guard.snapshots.versions import series
@@ -25,12 +25,7 @@ def unreleased_hints(project: Project, head: str, verdict: Verdict) -> list[str]
         for name, spec, commit in _releases(project, head) if len(paths) <= _MAX_FILES else ():
             if not any(_undoes_a_line(project, head, commit, path) for path in paths):
                 continue
-            scope = Scope(project.compiler_at(commit), project.compiler, project.settings, only=paths)
-            compile_scopes([scope], project.progress)
-            weighed = weigh_all([Comparison((name,), Changes(*scope.files()))], project.settings)
-            released = {it.hit.symbol for it in weighed if it.weight.severity}
-            undone = [finding for finding in blocking if finding.symbol not in released]
-            if undone and not scope.broken_before:
+            if undone := _undone(project, commit, blocking):
                 which = (
                     "this only undoes"
                     if len(undone) == len(blocking)
@@ -43,6 +38,25 @@ def unreleased_hints(project: Project, head: str, verdict: Verdict) -> list[str]
     except CannotJudge:
         pass  # a hint is no part of the verdict
     return []
+
+
+def _undone(project: Project, release: str, blocking: list[Finding]) -> list[Finding]:
+    """The findings that are no break against the release."""
+    old = project.compiler_at(release)
+    gone = old.snapshot.ids.keys() - project.candidate.ids.keys()  # what was released may have moved since
+    if len(gone) > _MAX_FILES:
+        return []
+    scope = Scope(old, project.compiler, project.settings, only={*gone, *(finding.path for finding in blocking)})
+    compile_scopes([scope], project.progress)
+    weighed = weigh_all([Comparison((), Changes(*scope.files()))], project.settings)
+    released = {it.hit.symbol for it in weighed if it.weight.severity}
+    # A break under a name that HEAD no longer has may be this one, released before a rename.
+    doubtful = {symbol.rpartition(".")[0] for symbol in released - {finding.symbol for finding in blocking}}
+    return [
+        finding
+        for finding in (() if scope.broken_before else blocking)
+        if finding.symbol not in released and finding.symbol.rpartition(".")[0] not in doubtful
+    ]
 
 
 def _releases(project: Project, head: str) -> Iterator[tuple[str, str, str]]:
