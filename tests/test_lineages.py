@@ -1,0 +1,74 @@
+"""Versions kept side by side, as files or as folders."""
+
+import pytest
+from support import proto
+
+FOLDERS = '[[lineage]]\nversions = ["foo/v1", "foo/v2"]\n'
+CRATE = "message Crate { int64 qty = 1; Tone tone = 2; map<string, Crate> inner = 3; } enum Tone { TONE_NONE = 0; }"
+DOCK = "service Dock { rpc Load(Crate) returns (Crate); }"
+
+
+def version(name, crate=CRATE, dock=DOCK):
+    options = f'option go_package = "example.com/foo/{name};foo{name}"; option java_package = "com.foo.{name}";'
+    package = f"foo.{name}"
+    return {
+        f"foo/{name}/crate.proto": proto(f"{options}\n{crate}", package=package),
+        f"foo/{name}/dock.proto": proto(f'{options}\nimport "foo/{name}/crate.proto";\n{dock}', package=package),
+    }
+
+
+def found(result):
+    return [(finding["rule"], finding["symbol"], finding["path"], finding["baselines"]) for finding in result.findings]
+
+
+def test_a_version_may_differ_in_package_and_file_names(repo):
+    repo.commit({**version("v1"), "proto-guard.toml": FOLDERS + 'level = "source"'})
+    second = version("v2", CRATE.replace("= 3;", "= 3; string tag = 4;"))
+    second["foo/v2/dock_v2.proto"] = second.pop("foo/v2/dock.proto")
+    repo.write(second)
+    result = repo.check()
+    assert (result.code, result.findings) == (0, [])
+
+
+def test_a_new_version_is_judged_against_the_one_before(repo):
+    repo.commit({**version("v1"), "proto-guard.toml": FOLDERS})
+    repo.write(version("v2", CRATE.replace("int64", "string"), "service Dock { }"))
+    assert found(repo.check()) == [
+        ("field-type-changed", "foo.v1.Crate.qty", "foo/v2/crate.proto", ["foo/v1"]),
+        ("rpc-deleted", "foo.v1.Dock.Load", "foo/v2/dock.proto", ["foo/v1"]),
+    ]
+    assert repo.guard("accept", "--reason", "a new major version").code == 0
+    assert repo.check().code == 0
+
+
+def test_an_addition_to_the_old_version_alone_is_a_break(repo):
+    repo.commit({**version("v1"), **version("v2"), "proto-guard.toml": FOLDERS})
+    repo.write(version("v1", CRATE.replace("= 3;", "= 3; string tag = 4;")))
+    assert repo.check().rules == ["field-deleted"]
+
+
+@pytest.mark.parametrize(("level", "code"), [("", 0), ('level = "source"', 1)])
+def test_the_level_is_json_unless_the_lineage_names_one(repo, level, code):
+    reserved = CRATE.replace("int64 qty = 1;", 'reserved 1; reserved "qty";')
+    repo.write({**version("v1"), **version("v2", reserved), "proto-guard.toml": FOLDERS + level})
+    assert repo.check().code == code
+
+
+def test_each_version_is_judged_against_all_before_it(repo):
+    bodies = ("string sender = 1;", "", "string receiver = 1;")
+    repo.write({f"m{index}.proto": proto(f"message M {{ {body} }}") for index, body in enumerate(bodies)})
+    repo.write({"proto-guard.toml": '[[lineage]]\nversions = ["m0.proto", "m1.proto", "m2.proto"]'})
+    assert ("number-reused", "depot.M.sender", "m2.proto", ["m0.proto"]) in found(repo.check())
+
+
+def test_a_version_may_lie_inside_the_one_before(repo):
+    repo.write({"foo/a.proto": proto(CRATE, package="foo"), "foo/v2/a.proto": proto(CRATE, package="foo.v2")})
+    repo.write({"proto-guard.toml": '[[lineage]]\nversions = ["foo", "foo/v2"]\nlevel = "source"'})
+    assert repo.check().findings == []
+
+
+def test_a_missing_version_is_never_a_pass(repo):
+    repo.commit({**version("v1"), "proto-guard.toml": FOLDERS})
+    result = repo.check()
+    assert result.code == 2
+    assert "the lineage names foo/v2" in result.err
