@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Literal
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.changes.pairing import Changes
 from proto_guard.findings.finding import SafeChange
-from proto_guard.schema.model import Element, Field, Oneof
+from proto_guard.schema.model import Element, EnumValue, Field, Method, Oneof
 
 
 def noun(element: Element) -> str:
@@ -18,12 +19,29 @@ def _deprecated(element: Element) -> bool:
     return not isinstance(element, Oneof) and element.proto.HasField("options") and element.proto.options.deprecated
 
 
+def _particulars(element: Element) -> str:
+    if isinstance(element, Field):
+        label = "repeated " * (element.repeated and not element.entry) + "optional " * element.proto.proto3_optional
+        return f" ({label}{element.type_text}, number {element.number})"
+    if isinstance(element, EnumValue):
+        return f" (number {element.number})"
+    if isinstance(element, Method):
+        request = "stream " * element.proto.client_streaming + element.request.full_name
+        response = "stream " * element.proto.server_streaming + element.response.full_name
+        return f" (takes {request}, returns {response})"
+    return ""
+
+
 def safe_changes(changes: Changes) -> Iterator[SafeChange]:
     for event in changes.events:
         if isinstance(event, Added):
-            new = event.new
-            yield SafeChange("added", noun(new), new.full_name, new.file.path, f"{noun(new)} {new.full_name} was added")
-        elif isinstance(event, Kept) and _deprecated(event.new) and not _deprecated(event.old):
-            new = event.new
-            message = f"{noun(new)} {new.full_name} was deprecated"
-            yield SafeChange("deprecated", noun(new), new.full_name, new.file.path, message)
+            yield _change("added", event.new, f"was added{_particulars(event.new)}")
+        elif isinstance(event, Kept) and _deprecated(event.new) != _deprecated(event.old):
+            if _deprecated(event.new):
+                yield _change("deprecated", event.new, "was deprecated")
+            else:
+                yield _change("changed", event.new, "is no longer deprecated")
+
+
+def _change(kind: Literal["added", "deprecated", "changed"], new: Element, what: str) -> SafeChange:
+    return SafeChange(kind, noun(new), new.full_name, new.file.path, f"{noun(new)} {new.full_name} {what}")

@@ -1,0 +1,102 @@
+"""Which version can read what another wrote, worked out from the readers that each harm names."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from proto_guard.levels import RANK, Level, Side
+from proto_guard.rules.engine import Hit
+from proto_guard.rules.record import Harm
+
+Answer = Literal["yes", "binary only", "no", "unknown"]
+Order = Literal["any order", "readers first", "writers first", "together", "unknown"]
+
+# What a harm means when it names no reader. Any other such harm is taken to hurt both.
+_OLD_CALLERS = ("rpc-deleted", "service-deleted", "file-deleted")
+_ONLY_INVITES_REUSE = ("field-deleted", "enum-value-deleted", "reservation-dropped", "reservation-reused")
+
+
+class Reason(NamedTuple):
+    rule: str
+    symbol: str
+    level: Level
+    blocks: bool  # False for a caution: the data is read, but something deserves a look
+    message: str
+
+
+class Cell(NamedTuple):
+    reasons: list[Reason]
+    unjudged: list[str]  # files that do not compile on one side
+
+    @property
+    def answer(self) -> Answer:
+        broken = {reason.level for reason in self.reasons if reason.blocks}
+        return "no" if "wire" in broken else "unknown" if self.unjudged else "binary only" if broken else "yes"
+
+    @property
+    def cautioned(self) -> bool:
+        return self.answer == "yes" and bool(self.reasons)
+
+
+class Step(NamedTuple):
+    old: str
+    new: str
+    order: Order
+    code_breaks: list[Reason]
+
+
+class Matrix:
+    """Versions come oldest first. It states facts, so a waived break is in it like any other."""
+
+    def __init__(self, versions: Sequence[str], level: Level) -> None:
+        self.versions = versions
+        self.level = level
+        self.cells = {pair: Cell([], []) for pair in itertools.product(versions, repeat=2)}  # by (writer, reader)
+        self._code_breaks: dict[tuple[str, str], list[Reason]] = {}
+
+    def add(self, old: str, new: str, hit: Hit, level: Level) -> None:
+        harms = [harm for harm in hit.breach.harms if RANK[harm.level] <= RANK[level]]
+        on_data = [harm for harm in harms if harm.level in ("wire", "json")]
+        effects = [effect for harm in on_data for effect in _effects(hit, harm)]
+        for side, pair in (("new", (old, new)), ("old", (new, old))):
+            if felt := [harm for harm in effects if harm.reader == side]:
+                self.cells[pair].reasons.append(_gravest(hit, felt))
+        if on_code := [harm for harm in harms if harm.blocks and harm.level not in ("wire", "json")]:
+            self._code_breaks.setdefault((old, new), []).append(_gravest(hit, on_code))
+
+    def add_unjudged(self, old: str, new: str, paths: Sequence[str]) -> None:
+        for pair in ((old, new), (new, old)):
+            self.cells[pair].unjudged.extend(paths)
+
+    def steps(self) -> Iterator[Step]:
+        for old, new in itertools.pairwise(self.versions):
+            order = _order(self.cells[old, new].answer, self.cells[new, old].answer)
+            yield Step(old, new, order, self._code_breaks.get((old, new), []))
+
+
+def _effects(hit: Hit, harm: Harm) -> Iterator[Harm]:
+    """The harm, for each reader that feels it."""
+    sides: tuple[Side, ...] = ("new", "old")
+    if harm.reader:
+        sides = (harm.reader,)
+    elif hit.rule.id in _OLD_CALLERS:
+        sides = ("new",)
+    elif hit.rule.id in _ONLY_INVITES_REUSE or (hit.breach.swaps and harm.note):  # also inside a swapped type
+        sides, harm = ("new",), harm._replace(blocks=False)
+    return (harm._replace(reader=side) for side in sides)
+
+
+def _gravest(hit: Hit, harms: list[Harm]) -> Reason:
+    harm = min(harms, key=lambda it: (not it.blocks, RANK[it.level]))
+    message = f"{hit.breach.message}: {harm.note}" if harm.note else hit.breach.message
+    return Reason(hit.rule.id, hit.symbol, harm.level, harm.blocks, message)
+
+
+def _order(new_reads_old: Answer, old_reads_new: Answer) -> Order:
+    if "unknown" in (new_reads_old, old_reads_new):
+        return "unknown"
+    if new_reads_old == "yes":
+        return "any order" if old_reads_new == "yes" else "readers first"
+    return "writers first" if old_reads_new == "yes" else "together"

@@ -1,0 +1,143 @@
+"""Who can read whom: as a table for the terminal, as Markdown and as JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from proto_guard.console import printable
+from proto_guard.findings.readability import Cell, Matrix, Reason
+from proto_guard.report.json import VERSION
+from proto_guard.report.markup import code, escape
+from proto_guard.report.phrases import baseline_names, count
+
+Spelling = Callable[[str], str]
+_CORNER = "writer \\ reader"
+_WIDEST_TABLE = 120
+_REASONS_PER_GROUP = 5
+_LEGEND = {
+    "yes*": "it is read, with a caution below",
+    "binary only": "binary data is read, but JSON is not",
+    "unknown": "a schema does not compile",
+}
+_ADVICE = {
+    "any order": "each reads the other",
+    "readers first": "upgrade every reader before any writer",
+    "writers first": "upgrade every writer or client, and rewrite stored data, before any reader",
+    "together": "neither reads the other, so upgrade all at once and rewrite stored data",
+    "unknown": "a schema does not compile",
+}
+
+
+def text(matrices: Sequence[Matrix]) -> str:
+    lines: list[str] = []
+    for matrix in matrices:
+        table = _aligned(_rows(matrix, matrix.versions, matrix.versions))
+        if len(table[0]) > _WIDEST_TABLE:
+            numbers = [str(number) for number in range(1, len(matrix.versions) + 1)]
+            labels = [f"{number:>2} {version}" for number, version in zip(numbers, matrix.versions, strict=True)]
+            table = _aligned(_rows(matrix, labels, numbers))
+        lines += [_question(matrix), "", *table, ""]
+        for heading, items in _notes(matrix, str, str):
+            lines += [f"{heading}:", *(f"  {item}" for item in items), ""]
+    return "\n".join(map(printable, lines))
+
+
+def markdown(matrices: Sequence[Matrix]) -> str:
+    lines: list[str] = []
+    for matrix in matrices:
+        labels = [escape(version) for version in matrix.versions]
+        head, *rows = _rows(matrix, labels, labels)
+        lines += [_question(matrix), "", *(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows)), ""]
+        for heading, items in _notes(matrix, escape, code):
+            lines += [f"### {heading}", "", *(f"- {item}" for item in items), ""]
+    return "\n".join(lines)
+
+
+def data(matrices: Sequence[Matrix]) -> str:
+    return json.dumps({"version": VERSION, "matrices": list(map(_matrix_data, matrices))}, indent=2) + "\n"
+
+
+RENDERERS = {"text": text, "markdown": markdown, "json": data}
+
+
+def _question(matrix: Matrix) -> str:
+    return f"Can the reader (column) read what the writer (row) wrote? Level: {matrix.level}."
+
+
+def _mark(cell: Cell) -> str:
+    return cell.answer + "*" * cell.cautioned
+
+
+def _rows(matrix: Matrix, labels: Sequence[str], headings: Sequence[str]) -> list[list[str]]:
+    rows = [[_CORNER, *headings]]
+    for label, writer in zip(labels, matrix.versions, strict=True):
+        rows.append([label, *(_mark(matrix.cells[writer, reader]) for reader in matrix.versions)])
+    return rows
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    shown = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in shown]
+
+
+def _notes(matrix: Matrix, prose: Spelling, name: Spelling) -> Iterator[tuple[str, list[str]]]:
+    marks = set(map(_mark, matrix.cells.values()))
+    steps = [
+        f"{prose(step.old)} to {prose(step.new)}: {step.order} ({_ADVICE[step.order]})"
+        + (f"; generated code has {count(len(step.code_breaks), 'break')}" if step.code_breaks else "")
+        for step in matrix.steps()
+    ]
+    sections = {
+        "Key": [f"{name(mark)}: {meaning}" for mark, meaning in _LEGEND.items() if mark in marks],
+        "Roll-out order": steps,
+        "Why": list(_explanations(matrix, prose, name)),
+    }
+    return ((heading, items) for heading, items in sections.items() if items)
+
+
+def _explanations(matrix: Matrix, prose: Spelling, name: Spelling) -> Iterator[str]:
+    """One change spoils a whole block of cells, and is told once for all of them."""
+    age = matrix.versions.index
+    spoiled: dict[tuple[Reason, bool], list[tuple[str, str]]] = {}
+    for (writer, reader), cell in matrix.cells.items():
+        for reason in cell.reasons:
+            spoiled.setdefault((reason, age(writer) < age(reader)), []).append((writer, reader))
+    groups: dict[str, list[Reason]] = {}
+    for (reason, _), pairs in sorted(spoiled.items(), key=lambda item: not item[0][0].blocks):
+        readers_of: dict[str, list[str]] = {}
+        for writer, reader in dict.fromkeys(pairs):
+            readers_of.setdefault(writer, []).append(reader)
+        for readers in dict.fromkeys(map(tuple, readers_of.values())):
+            writers = [writer for writer, own in readers_of.items() if tuple(own) == readers]
+            block = f"written by {baseline_names(writers)}, read by {baseline_names(readers)}"
+            groups.setdefault(block, []).append(reason)
+    for block, reasons in groups.items():
+        for reason in reasons[:_REASONS_PER_GROUP]:
+            effect = f"breaks {reason.level}" if reason.blocks else "caution"
+            yield f"{prose(block)}: {name(reason.symbol)}: {prose(reason.message)} ({name(reason.rule)}, {effect})"
+        if len(reasons) > _REASONS_PER_GROUP:
+            yield f"{prose(block)}: {len(reasons) - _REASONS_PER_GROUP} more, which {name('--format json')} lists"
+
+
+def _matrix_data(matrix: Matrix) -> dict[str, Any]:
+    return {
+        "level": matrix.level,
+        "versions": list(matrix.versions),
+        "cells": [
+            {
+                "writer": writer,
+                "reader": reader,
+                "reads": cell.answer,
+                "reasons": [reason._asdict() for reason in cell.reasons],
+                "unjudged": cell.unjudged,
+            }
+            for (writer, reader), cell in matrix.cells.items()
+        ],
+        "rollout": [
+            step._asdict() | {"code_breaks": [reason._asdict() for reason in step.code_breaks]}
+            for step in matrix.steps()
+        ],
+    }
