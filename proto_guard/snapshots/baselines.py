@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -11,11 +12,24 @@ from proto_guard.errors import CannotJudge
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.versions import version_order
 
+_EXAMPLES = {"merge-base": "origin/main", "latest": "v*", "tags": "v*"}
+
 
 class Baseline(NamedTuple):
     label: str
     commit: str | None  # None before the first commit
     is_release: bool = False
+
+
+def sure_merge_base(repository: Repository, one: str, *others: str) -> str | None:
+    """None also where a shallow clone's missing history could hide a later one."""
+    base = repository.merge_base(one, *others)
+    if not base or base in (one, *others):
+        return base
+    for edge in filter(repository.parents, repository.shallow_edge()):
+        if repository.merge_base(edge, base) != edge and repository.merge_base(edge, one, *others) == edge:
+            return None
+    return base
 
 
 class Baselines:
@@ -42,6 +56,8 @@ class Baselines:
             from proto_guard.snapshots.ci import ci_baseline
 
             return ci_baseline(self._repository, self._head, self._notices)
+        if not argument and kind in _EXAMPLES and (colon or not self._repository.commit(spec)):
+            raise CannotJudge(f"the baseline {spec} is incomplete", f"write it like {kind}:{_EXAMPLES[kind]}")
         if colon and kind == "merge-base":
             return [Baseline(spec, self._merge_base(argument))]
         if colon and kind in ("latest", "tags"):
@@ -52,15 +68,20 @@ class Baselines:
         if commit := self._repository.commit(revision):
             return commit
         remote = self._repository.remote()
-        if revision.startswith(f"{remote}/"):
-            branch = revision.removeprefix(f"{remote}/")
-            wanted = shlex.quote(f"+refs/heads/{branch}:refs/remotes/{revision}")
-        else:
-            wanted = "--tags"
+        name = re.split(r"[~^]|@\{", revision)[0]
+        if name != "HEAD" and self._repository.commit(f"refs/remotes/{remote}/{name}"):
+            raise CannotJudge(
+                f"unknown revision {revision}: there is no local branch {name}", f"use {remote}/{revision}"
+            )
+        wanted, otherwise = "--tags", f"; write a remote's branch as {remote}/BRANCH"
+        if name.startswith(f"{remote}/"):
+            wanted, otherwise = shlex.quote(f"+refs/heads/{name.removeprefix(f'{remote}/')}:refs/remotes/{name}"), ""
+        elif re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+            wanted, otherwise = name, ""
         if self._history_is_cut():
             raise CannotJudge(
                 f"unknown revision {revision}: this is a shallow clone, which may lack it",
-                f"run `git fetch --unshallow {remote} {wanted}` (in GitHub Actions, set `fetch-depth: 0`)",
+                f"run `git fetch --unshallow {remote} {wanted}` (in GitHub Actions, set `fetch-depth: 0`){otherwise}",
             )
         raise CannotJudge(
             f"unknown revision {revision}",
@@ -83,7 +104,7 @@ class Baselines:
             return None
         # Once a merge of that branch is committed, this one will have left it at the merged commit.
         tips = [self._head, *(commit for _, commit, is_parent in self._repository.incoming() if is_parent)]
-        if base := self._repository.merge_base(other, *tips):
+        if base := sure_merge_base(self._repository, other, *tips):
             return base
         if self._history_is_cut():
             raise self._lacking(f"merge-base:{revision}")
@@ -96,6 +117,7 @@ class Baselines:
             return sorted((tag for tag in tags if fnmatchcase(tag, pattern)), key=version_order)
 
         reachable = self._repository.tags(merged_into=self._head) if self._head else {}
+        # A tag's own build would otherwise be compared with itself.
         own = {tag for tag, commit in reachable.items() if commit == self._head} if tag_being_built() else set()
         names = matching(reachable.keys() - own)
         if self._history_is_cut() and (
@@ -103,8 +125,9 @@ class Baselines:
         ):
             raise self._lacking(spec)
         if not names:
+            earlier = "earlier " if matching(own) else ""
             self._notices.append(
-                f"{spec} matches no tag that HEAD descends from, so nothing was compared with it; "
+                f"{spec} matches no {earlier}tag that HEAD descends from, so nothing was compared with it; "
                 f"if there are releases, run `git fetch --tags {self._repository.remote()}`"
             )
         return [Baseline(name, self._commit(reachable[name]), True) for name in (names if every else names[-1:])]

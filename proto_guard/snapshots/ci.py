@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from proto_guard.errors import CannotJudge
-from proto_guard.snapshots.baselines import Baseline
+from proto_guard.snapshots.baselines import Baseline, sure_merge_base
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.versions import series, version_order
 
-_DEPTHS = (1, 50, 1000)
+_DEPTHS = (1, 50, 1000, 2**31 - 1)  # git reads the last as "all"
+_USUAL_DEFAULTS = ("main", "master")
+_FULL_CHECKOUT = "check out all history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
 
 
 def in_known_ci() -> bool:
-    return any(os.environ.get(name) for name in ("GITHUB_ACTIONS", "GITHUB_EVENT_NAME", "GITLAB_CI"))
+    return bool(os.environ.get("GITHUB_ACTIONS") or os.environ.get("GITHUB_EVENT_NAME") or _on_gitlab())
+
+
+def _on_gitlab() -> bool:
+    return bool(os.environ.get("GITLAB_CI") or os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
+
+
+def reading_head_as_ci(specs: Iterable[str]) -> list[str]:
+    """In CI the work tree is HEAD, and comparing it with itself would always pass."""
+    return ["ci" if spec == "HEAD" else spec for spec in specs]
 
 
 def tag_being_built() -> str | None:
@@ -24,12 +37,13 @@ def tag_being_built() -> str | None:
 
 
 def ci_baseline(repository: Repository, head: str | None, notices: list[str]) -> list[Baseline]:
-    on_gitlab = any(os.environ.get(name) for name in ("GITLAB_CI", "CI_MERGE_REQUEST_DIFF_BASE_SHA"))
-    if not head or not (os.environ.get("GITHUB_EVENT_NAME") or on_gitlab):
+    if not (os.environ.get("GITHUB_EVENT_NAME") or _on_gitlab()):
         raise CannotJudge(
             "the baseline `ci` needs a GitHub Actions or GitLab CI event, and there is none here",
             "name the baseline instead, for example `--against merge-base:origin/main`",
         )
+    if not head:
+        raise CannotJudge("the baseline `ci` needs a commit, and none is checked out", "check out the repository first")
     finder = _Finder(repository, head, notices)
     return finder.github() if os.environ.get("GITHUB_EVENT_NAME") else finder.gitlab()
 
@@ -77,8 +91,10 @@ class _Finder:
 
     def gitlab(self) -> list[Baseline]:
         variable = os.environ.get
-        # The first is set only in a merged-results pipeline, whose checkout already holds the target branch.
-        if base := variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
+        # A merged-results pipeline's checkout already holds the target branch; a detached one's does not.
+        detached = variable("CI_MERGE_REQUEST_EVENT_TYPE") == "detached"
+        target = None if detached else variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+        if base := target or variable("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
             return [self._needed("the merge request's base", base)]
         if tag := variable("CI_COMMIT_TAG"):
             return self._release_before(tag)
@@ -87,73 +103,107 @@ class _Finder:
         )
 
     def _pull_request(self, base: str, tip: str) -> Baseline:
+        what, event = "the pull request's base", os.environ["GITHUB_EVENT_NAME"]
         parents = self._repository.parents(self._head)
-        if (
-            len(parents) == 2
-            and self._head not in (tip, base)
-            and (parents[1] == tip or os.environ["GITHUB_EVENT_NAME"] == "pull_request")
-        ):
-            return self._needed("the pull request's base", parents[0])  # the event's base.sha can lag behind
-        if self._head != tip and (self._head == base or os.environ["GITHUB_EVENT_NAME"] == "pull_request_target"):
+        events_own = event == "pull_request" and os.environ.get("GITHUB_SHA", self._head) == self._head
+        if len(parents) == 2 and self._head not in (tip, base) and (parents[1] == tip or events_own):
+            return self._needed(what, parents[0])  # GitHub's trial merge; the event's base.sha can lag behind it
+        if self._head != tip and (self._head == base or event == "pull_request_target"):
             raise CannotJudge(
                 "the checkout is the pull request's base, not its changes", "run this on the `pull_request` event"
             )
-        return self._fork_point("the pull request's base", base)
+        return self._fork_point(what, base)
 
     def _push(self, before: str, branch: str, default: str) -> list[Baseline]:
-        is_new = bool(before) and not before.strip("0")
-        if before and not is_new and self._have(before):
+        """Also events without a base, such as a scheduled or manual run."""
+        moved = bool(before.strip("0"))  # all zeros for a new branch
+        if moved and self._have(before):
             return [_labelled("before the push", before)]
-        if default and branch != default and (tip := self._repository.remote_refs("heads").get(default)):
-            return [self._fork_point(f"where this branch left {default}", tip)]
+        complaint = self._complaint
+        for name in (default,) if default else _USUAL_DEFAULTS:
+            if name == branch:
+                break
+            if tip := self._branch_tip(name):
+                return [self._fork_point(f"where this branch left {name}", tip)]
+        if moved:
+            raise CannotJudge(
+                f"the commit before this push, {before[:12]}, is not in this clone and could not be fetched, "
+                f"as happens after a force push: {complaint}",
+                f"run `git fetch {self._repository.remote()} {before}` first, or name a baseline with --against",
+            )
         parents = self._repository.parents(self._head)
         if not parents:
             return [Baseline("the empty repository", None)]
-        reason = "the commit before this push is gone" if before and not is_new else "this event has no base commit"
         self._notices.append(
-            f"{reason}, so only the last commit was judged; name a baseline with --against to judge more"
+            "this event has no base commit, so only the last commit was judged; "
+            "name a baseline with --against to judge more"
         )
         return [self._needed("the parent commit", parents[0])]
 
-    def _release_before(self, tag: str) -> list[Baseline]:
-        shallow = self._repository.shallow_edge()
-        tags = self._repository.remote_refs("tags") if shallow else self._repository.tags(merged_into=self._head)
-        earlier = [name for name in tags if series(name) == series(tag) and version_order(name) < version_order(tag)]
-        if not earlier:
-            self._notices.append(f"no release comes before {tag}, so nothing was compared with it")
-            return []
-        name = max(earlier, key=version_order)
-        return [Baseline(name, self._needed(name, tags[name]).commit, True)]
+    def _branch_tip(self, name: str) -> str | None:
+        """A full checkout needs no network, and may have no credentials for it."""
+        local = self._repository.commit(f"refs/remotes/{self._repository.remote()}/{name}")
+        return local if local and not self._repository.shallow_edge() else self._remote_refs("heads").get(name)
 
-    def _have(self, commit: str, depth: int = 1) -> bool:
+    def _remote_refs(self, kind: str) -> dict[str, str]:
+        try:
+            return self._repository.remote_refs(kind)
+        except CannotJudge as failure:
+            raise CannotJudge(f"cannot list the remote's {kind}: {failure.cause}", _FULL_CHECKOUT) from failure
+
+    def _release_before(self, tag: str) -> list[Baseline]:
+        def earlier(tags: dict[str, str]) -> dict[str, str]:
+            return {
+                name: commit
+                for name, commit in tags.items()
+                if commit != self._head and series(name) == series(tag) and version_order(name) < version_order(tag)
+            }
+
+        repository = self._repository
+        if repository.shallow_edge():
+            releases = earlier(self._remote_refs("tags"))
+        elif not (releases := earlier(repository.tags(merged_into=self._head))):
+            with contextlib.suppress(CannotJudge):  # a first release has no need of the remote
+                releases = earlier(self._remote_refs("tags"))
+        if not releases:
+            self._notices.append(
+                f"no release comes before {tag}, so nothing was compared with it; "
+                f"if there is one, run `git fetch --tags {repository.remote()}` or name it with --against"
+            )
+            return []
+        name = max(releases, key=version_order)
+        return [Baseline(name, self._needed(name, releases[name]).commit, True)]
+
+    def _have(self, commit: str) -> bool:
         if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
             raise CannotJudge(f'the CI event gives "{commit}" as a commit', "name the baseline with --against")
-        if depth > 1 or not self._repository.commit(commit):
-            self._complaint = self._repository.fetch(commit, depth=depth) or ""
+        if not self._repository.commit(commit):
+            self._complaint = self._repository.fetch(commit) or ""
         return bool(self._repository.commit(commit))
 
     def _needed(self, what: str, commit: str) -> Baseline:
         if not self._have(commit):
-            raise self._lacking(
-                f"{what}, {commit[:12]}, is not in this clone and could not be fetched: {self._complaint}"
+            raise CannotJudge(
+                f"{what}, {commit[:12]}, is not in this clone and could not be fetched: {self._complaint}",
+                f"run `git fetch {self._repository.remote()} {commit}` first, or {_FULL_CHECKOUT}",
             )
         return _labelled(what, commit)
 
     def _fork_point(self, what: str, other: str) -> Baseline:
         self._needed(what, other)
+        repository = self._repository
         for depth in _DEPTHS:
-            if depth > 1 and self._repository.shallow_edge():
-                self._have(other, depth)
-                self._have(self._head, depth)
-            if base := self._repository.merge_base(self._head, other):
+            if depth > 1 and repository.shallow_edge():
+                repository.fetch(other, self._head, depth=depth)
+            if base := sure_merge_base(repository, self._head, other):
                 return _labelled(what, base)
-        raise self._lacking(f"this clone lacks the history to find {what}")
-
-    def _lacking(self, cause: str) -> CannotJudge:
-        remedy = (
-            f"run `git fetch --unshallow --tags {self._repository.remote()}` first, or check out with `fetch-depth: 0`"
-        )
-        return CannotJudge(cause, remedy)
+        if any(map(repository.parents, repository.shallow_edge())):
+            raise CannotJudge(
+                f"this shallow clone lacks the history to find {what}",
+                f"run `git fetch --unshallow {repository.remote()}` first, or {_FULL_CHECKOUT}",
+            )
+        self._notices.append(f"this branch shares no history with {other[:12]}, so all its files count as new")
+        return Baseline("the empty repository", None)
 
 
 def _labelled(what: str, commit: str) -> Baseline:

@@ -2,25 +2,33 @@
 
 import re
 
-_VERSION = re.compile(r"(\D*)(\d+(?:[._]\d+)*)(.*)", re.DOTALL)
+# A name may hold digits too, as in k8s-v1.2.0, so a number that starts a word is preferred.
+_MARKED_START = re.compile(r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)")
+_NUMBERS = re.compile(r"\d+(?:[._]\d+)*")
 _LATER = re.compile(r"[-._]?(post|patch|p\d|hotfix)|\+")
+
+
+def _parts(tag: str) -> tuple[str, str, str]:
+    """What comes before the version's numbers, those, and what follows."""
+    name = tag.rfind("/") + 1
+    marked = _MARKED_START.search(tag[name:])
+    found = _NUMBERS.search(tag, name + (marked.end() if marked else 0))
+    return (tag[: found.start()], found[0], tag[found.end() :].lower()) if found else (tag, "", "")
 
 
 def series(tag: str) -> str:
     """What comes before the version: `api/v` for api/v1.2.0."""
-    folder, slash, name = tag.rpartition("/")
-    found = _VERSION.fullmatch(name)
-    return folder + slash + (found[1] if found else name)
+    return _parts(tag)[0]
 
 
 def version_order(tag: str) -> tuple[tuple[int, ...], int, list[tuple[int, int, str]], str]:
     """v1.10.0 follows v1.9.0, and v2.0.0 follows v2.0.0-rc.1."""
-    found = _VERSION.fullmatch(tag.rpartition("/")[2])
-    if not found:
-        return (), 0, [], tag
-    numbers = [int(number) for number in re.split(r"[._]", found[2])]
+    _, version, suffix = _parts(tag)
+    if not version:
+        return (), -1, [], tag
+    numbers = [int(number) for number in re.split(r"[._]", version)]
     while numbers[-1:] == [0]:
         numbers.pop()
-    stage = 1 if not found[3] else 2 if _LATER.match(found[3]) else 0
-    rest = [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in re.findall(r"\d+|[^\W\d]+", found[3])]
+    stage = 1 if not suffix else 2 if _LATER.match(suffix) else 0
+    rest = [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in re.findall(r"\d+|[^\W\d]+", suffix)]
     return tuple(numbers), stage, rest, tag
