@@ -1,0 +1,131 @@
+"""`proto-guard init`: writes a configuration, the pre-commit entry and a workflow, and overwrites nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import textwrap
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from proto_guard.commands import init_texts
+from proto_guard.commands.init_hook import has_hook, with_entry
+from proto_guard.commands.init_origin import Origin, installed_from
+from proto_guard.commands.init_texts import PLACEHOLDER, Survey
+from proto_guard.config.load import BUF_FILES, OWN_FILE, PYPROJECT, has_our_table
+from proto_guard.console import printable, tell
+from proto_guard.files import decode_text, encode_like, inside, write_atomically
+from proto_guard.report.phrases import count
+from proto_guard.snapshots.git import Repository, decode_path
+from proto_guard.snapshots.tracked import Checkout, WorkTreeSnapshot
+from proto_guard.snapshots.versions import series
+
+HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/proto-guard.yml"
+_VENDORED = re.compile(r"(?:[^/]+/)*?(?:vendor|third[_-]?party|3rd[_-]?party|node_modules)(?=/)")
+_RUNS_US = re.compile(rb"^[^#\n]*(?:uses:.*proto-guard|proto-guard (?:check|hook))", re.MULTILINE)
+
+
+class Step(NamedTuple):
+    path: str
+    outcome: str
+    data: bytes | None = None  # None leaves the file alone
+    warning: str | None = None
+
+
+def run(_: Namespace) -> int:
+    repository = Repository.discover(Path.cwd())
+    root, survey, origin = repository.root, _survey(repository), installed_from()
+    steps = [_configuration(root, survey), _hook(root, origin), _workflow(root, survey, origin)]
+    # Every path is checked before the first is written.
+    writes = {step.path: (inside(root, step.path), step.data) for step in steps if step.data}
+    print(f"found {count(survey.schemas, '.proto file')}")
+    for step in steps:
+        if step.path in writes:
+            write_atomically(*writes[step.path])
+        print(printable(f"{step.path}: {step.outcome}"), flush=True)
+    for step in steps:
+        if step.warning:
+            tell("warning", step.warning)
+    if writes:
+        added = shlex.join(os.path.relpath(root / path).replace(os.sep, "/") for path in writes)
+        print(f"next:\n  git add {added}\n  pre-commit install")
+    return 0
+
+
+def _survey(repository: Repository) -> Survey:
+    snapshot = WorkTreeSnapshot(Checkout(repository))
+    folders = [found[0] if (found := _VENDORED.match(path)) else None for path in snapshot.ids]
+    branch = _default_branch(repository)
+    families = Counter(
+        series(tag) for tag in sorted(repository.tags()) if re.match(r"\d+\.\d", tag[len(series(tag)) :])
+    )
+    family = max(families, key=families.__getitem__, default=None)
+    return Survey(
+        schemas=len(snapshot.ids),
+        has_buf=any(map(snapshot.named, BUF_FILES)),
+        # If all the schemas are in such folders, they are what the user came to guard.
+        vendored=sorted(set(filter(None, folders))) if None in folders else [],
+        branch=branch,
+        has_remote=bool(repository.commit(f"refs/remotes/origin/{branch}")),
+        releases=None if family is None else f"{family or '[0-9]'}*",
+    )
+
+
+def _default_branch(repository: Repository) -> str:
+    def target(name: str) -> str:
+        return decode_path(repository.start("symbolic-ref", "--quiet", name).attempt() or b"").strip()
+
+    usual = (name for name in ("main", "master") if repository.commit(name) or repository.commit(f"origin/{name}"))
+    return (
+        target("refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+        or next(usual, "")
+        or target("HEAD").removeprefix("refs/heads/")
+        or "main"
+    )
+
+
+def _configuration(root: Path, survey: Survey) -> Step:
+    if os.path.lexists(root / OWN_FILE):
+        return Step(OWN_FILE, "kept, as it already exists")
+    if (root / PYPROJECT).is_file() and has_our_table((root / PYPROJECT).read_bytes()):
+        return Step(PYPROJECT, "kept, as it already configures proto-guard")
+    excluded = f"; it excludes {', '.join(survey.vendored)}" if survey.vendored else ""
+    return Step(OWN_FILE, f"written{excluded}", init_texts.configuration(survey).encode())
+
+
+def _hook(root: Path, origin: Origin | None) -> Step:
+    original = (root / HOOKS).read_bytes() if (root / HOOKS).is_file() else b""
+    if has_hook(decode_text(original)):
+        return Step(HOOKS, "kept, as it already has the hook")
+    entry = init_texts.hook_entry(origin)
+    edited = None if (root / HOOKS).is_symlink() else with_entry(decode_text(original), entry)
+    if edited is None:
+        by_hand = f"the hook is not set up: {HOOKS} cannot be extended safely. Add this under `repos:`"
+        return Step(HOOKS, "kept, without the hook", warning=f"{by_hand}\n{textwrap.indent(entry.rstrip(), '  ')}")
+    warning = None
+    if not origin:
+        warning = "the hook runs the `proto-guard` on PATH, so everyone who commits must install it"
+        warning += "" if shutil.which("proto-guard") else "; it is not on yours now"
+    elif not origin.is_shared:
+        warning = f"the hook's `repo:` is {origin.url}, which only this machine has; give it a URL before you share it"
+    return Step(HOOKS, "the hook was added" if original else "written", encode_like(edited, original), warning)
+
+
+def _workflow(root: Path, survey: Survey, origin: Origin | None) -> Step:
+    if os.path.lexists(root / WORKFLOW):
+        return Step(WORKFLOW, "kept, as it already exists")
+    for other in sorted((root / WORKFLOW).parent.glob("*.y*ml")):
+        if other.is_file() and _RUNS_US.search(other.read_bytes()):
+            return Step(other.relative_to(root).as_posix(), "kept, as it already runs proto-guard")
+    if (root / ".gitlab-ci.yml").exists() and not (root / ".github").exists():
+        return Step(".gitlab-ci.yml", "kept; add a job that runs `proto-guard check --against ci`")
+    warning = (
+        f"the workflow will not run until you replace {PLACEHOLDER}{'' if origin else '@REVISION'} in {WORKFLOW} "
+        "with a GitHub repository that holds proto-guard: this copy was not installed from one"
+    )
+    text = init_texts.workflow(survey, origin)
+    return Step(WORKFLOW, "written", text.encode(), None if origin and origin.is_shared else warning)

@@ -1,0 +1,122 @@
+"""What `init` writes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from proto_guard.commands.init_origin import Origin
+
+PLACEHOLDER = "OWNER/proto-guard"
+_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+
+
+class Survey(NamedTuple):
+    """What the repository looks like."""
+
+    schemas: int
+    has_buf: bool
+    vendored: Sequence[str]  # folders of other people's schemas
+    branch: str  # the default one
+    has_remote: bool
+    releases: str | None  # a pattern for the release tags
+
+
+def _quoted(text: str) -> str:
+    """A string in TOML and in YAML."""
+    return json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
+
+
+def _scalar(text: str) -> str:
+    return text if re.fullmatch(r"[A-Za-z/][\w./:@+-]*\w", text) and "/" in text else _quoted(text)
+
+
+def configuration(survey: Survey) -> str:
+    """Only what is safe on any repository is switched on; a `level` here would override buf.yaml's."""
+    if survey.has_buf:
+        lines = ["# The level, the import roots and what to ignore come from buf.yaml, unless they are set here."]
+        lines.append('# level = "source"  # or "package", "json", "wire"')
+    else:
+        lines = ['level = "source"  # what must keep working; looser: "package", "json", "wire"']
+    if survey.vendored:
+        lines.append(f"exclude = [{', '.join(_quoted(f'{folder}/**') for folder in survey.vendored)}]  # not judged")
+    if survey.releases:
+        released, spec = "the last release", f"latest:{survey.releases}"
+    else:
+        released, spec = survey.branch, f"merge-base:{'origin/' if survey.has_remote else ''}{survey.branch}"
+    lines += [
+        "",
+        f"# The baseline is HEAD, and in CI the event's base. To guard only what is in {released}:",
+        f"# against = [{_quoted(spec)}]",
+        "",
+        "# To keep golden fixtures, which prove that old data still decodes:",
+        "# [fixtures]",
+        '# dir = "tests/golden"',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def hook_entry(origin: Origin | None) -> str:
+    """One item of `repos`, not indented."""
+    if origin:
+        return f"- repo: {_scalar(origin.url)}\n  rev: {_quoted(origin.commit)}\n  hooks:\n    - id: proto-guard\n"
+    return """\
+- repo: local
+  hooks:
+    - id: proto-guard
+      name: proto-guard
+      entry: proto-guard hook
+      language: system
+      always_run: true
+      pass_filenames: false
+      stages: [pre-commit, pre-merge-commit, pre-push, manual]
+"""
+
+
+def workflow(survey: Survey, origin: Origin | None) -> str:
+    """It has no `paths` filter: a required check that is filtered out never reports, and blocks the merge."""
+    tags = f"\n    tags: [{_quoted(survey.releases)}]" if survey.releases else ""
+    return f"""\
+name: proto-guard
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [{_quoted(survey.branch)}]{tags}
+
+permissions:
+  contents: read
+
+jobs:
+  proto-guard:
+    name: proto-guard
+    runs-on: ubuntu-latest
+    steps:
+      - uses: {_CHECKOUT}
+        with:
+          fetch-depth: 0 # lets every kind of baseline work, without credentials
+          persist-credentials: false
+{_action_steps(origin)}"""
+
+
+def _action_steps(origin: Origin | None) -> str:
+    if origin and origin.on_github:
+        return f"      - uses: {origin.on_github}@{origin.commit}\n"
+    if origin and origin.is_shared:
+        return f"""\
+      - name: Get proto-guard
+        env:
+          URL: {_quoted(origin.url)}
+          COMMIT: {_quoted(origin.commit)}
+        run: |
+          git clone --quiet --no-checkout -- "$URL" .proto-guard-action
+          git -C .proto-guard-action checkout --quiet "$COMMIT"
+      - uses: ./.proto-guard-action # zizmor: ignore[self-repository] it is cloned above
+"""
+    return f"""\
+      # Fill in: a GitHub repository that holds proto-guard, and its commit or tag.
+      - uses: {PLACEHOLDER}@{origin.commit if origin else "REVISION"}
+"""
