@@ -1,0 +1,34 @@
+name: Schemas
+
+on:
+  pull_request:
+    paths:
+      - "**.proto"
+      - "**.binpb"
+      - "messages/**"
+      - "proto-guard.toml"
+      - "action.yml"
+      - ".github/workflows/proto-guard.yml"
+  push:
+    branches: [main]
+    tags: ["schema-v*"]
+    paths:
+      - "**.proto"
+      - "**.binpb"
+      - "messages/**"
+      - "proto-guard.toml"
+
+permissions:
+  contents: read
+
+jobs:
+  proto-guard:
+    name: proto-guard
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0 # with no credentials kept, the base could not be fetched later in a private fork
+          persist-credentials: false
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know the `$/` form

@@ -1,0 +1,86 @@
+name: proto-guard
+description: Fails on breaking Protobuf changes, with annotations and a job summary. Needs no token.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  level:
+    description: "What must keep working: wire, json, package or source. Default: as configured, else source."
+    default: ""
+  against:
+    description: >-
+      Baselines, separated by spaces or lines: ci, a git revision, merge-base:BRANCH, latest:PATTERN or tags:PATTERN.
+      HEAD is read as ci. Default: as configured, else ci.
+    default: ""
+  path:
+    description: "The folder to judge, relative to the workspace. Default: the whole repository."
+    default: ""
+  sarif:
+    description: "A file to write a SARIF report to. Default: none."
+    default: ""
+  readers:
+    description: "Whose reading matters: both, new or old. Default: as configured, else both."
+    default: ""
+  fail-on:
+    description: "The least severity that fails the step: error or warning. Default: as configured, else error."
+    default: ""
+  config:
+    description: "A configuration file to read in place of proto-guard.toml."
+    default: ""
+
+outputs:
+  verdict:
+    description: pass, fail, or error when the change could not be judged.
+    value: ${{ steps.judge.outputs.verdict }}
+  bump:
+    description: "The version bump that the changes call for: major, minor, patch or none."
+    value: ${{ steps.judge.outputs.bump }}
+
+# Python always runs with -I, so that no file in the checkout is imported in place of a module.
+runs:
+  using: composite
+  steps:
+    - name: Install proto-guard
+      id: install
+      shell: bash
+      run: |
+        set -euo pipefail
+        give_up() {
+          echo "::error title=proto-guard could not judge::$1"
+          exit 2
+        }
+        work=$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/proto-guard.XXXXXX")
+
+        python=
+        for candidate in python3 python "${RUNNER_TOOL_CACHE:-$work}"/Python/3.*/*/{bin/python3,python.exe}; do
+          if "$candidate" -I -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null &&
+            "$candidate" -I -m venv --clear "$work/venv"; then
+            python=$work/venv/bin/python
+            [ -e "$python" ] || python=$work/venv/Scripts/python.exe
+            break
+          fi
+        done
+        [ -n "$python" ] || give_up "this runner has no Python 3.10 or later with venv; add actions/setup-python first"
+
+        # pip builds in the source folder, which may be the user's checkout, so it gets a copy.
+        mkdir "$work/source"
+        cp -R "$GITHUB_ACTION_PATH"/{pyproject.toml,README.md,LICENSE,proto_guard} "$work/source"
+        "$python" -I -m pip install --quiet --disable-pip-version-check --no-input --no-compile "$work/source" ||
+          give_up "pip could not install proto-guard; see its message above, and check that it can reach a package index"
+        echo "python=$python" >>"$GITHUB_OUTPUT"
+
+    - name: Judge the schemas
+      id: judge
+      shell: bash
+      env:
+        PROTO_GUARD_PYTHON: ${{ steps.install.outputs.python }}
+        PROTO_GUARD_LEVEL: ${{ inputs.level }}
+        PROTO_GUARD_AGAINST: ${{ inputs.against }}
+        PROTO_GUARD_PATH: ${{ inputs.path }}
+        PROTO_GUARD_SARIF: ${{ inputs.sarif }}
+        PROTO_GUARD_READERS: ${{ inputs.readers }}
+        PROTO_GUARD_FAIL_ON: ${{ inputs.fail-on }}
+        PROTO_GUARD_CONFIG: ${{ inputs.config }}
+      run: |
+        "$PROTO_GUARD_PYTHON" -I -m proto_guard.commands.action

@@ -1,0 +1,140 @@
+"""The GitHub Action's main step: one judgement gives annotations, the job summary, SARIF and the outputs.
+
+Private: action.yml runs it with `python -m`, and passes its inputs in environment variables.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+from proto_guard import __version__
+from proto_guard.commands.arguments import parser
+from proto_guard.commands.cli import BUG, CANNOT_JUDGE
+from proto_guard.commands.comparing import judge_project
+from proto_guard.commands.project import Project
+from proto_guard.errors import CannotJudge
+from proto_guard.files import write_atomically
+from proto_guard.findings.finding import Bump, Verdict
+from proto_guard.report import github, markdown, render
+from proto_guard.report.markup import escape
+from proto_guard.report.phrases import summary
+from proto_guard.snapshots.ci import reading_head_as_ci
+from proto_guard.snapshots.git import Repository
+
+_SUMMARY_BYTES = 1_000_000  # GitHub drops a summary over 1 MiB whole
+_SARIF_SWITCHES = {"true": "proto-guard.sarif", "false": ""}
+
+
+class Fixtures(NamedTuple):
+    status: int  # of `fixtures verify`
+    output: str
+
+
+def main() -> int:
+    try:
+        return _run()
+    except CannotJudge as failure:
+        return _give_up(CANNOT_JUDGE, str(failure))
+    except OSError as error:
+        return _give_up(CANNOT_JUDGE, f"{error}\nfix: check free disk space and permissions")
+    except Exception:
+        return _give_up(BUG, f"this is a bug in proto-guard {__version__}; please report it\n{traceback.format_exc()}")
+
+
+def _input(name: str) -> str:
+    return os.environ.get(f"PROTO_GUARD_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _run() -> int:
+    project = _project()
+    verdict, bump = _judge(project)
+    fixtures = _verify_fixtures(project) if project.settings.fixtures else None
+    title, sections = summary(verdict), markdown.sections(verdict)
+    if fixtures:
+        title += "; the fixtures did not verify" if fixtures.status else "; fixtures verified"
+    if fixtures and fixtures.status:
+        # First, so that many findings cannot crowd it out.
+        _log(github.command("error", fixtures.output, title="proto-guard fixtures"))
+        sections.insert(0, ("Fixtures", _items(fixtures.output)))
+    _log(render(verdict, "github") + render(verdict, "text"))
+    if sarif := _SARIF_SWITCHES.get(_input("sarif").lower(), _input("sarif")):
+        write_atomically(Path(sarif), render(verdict, "sarif").encode())
+    status = max(int(verdict.blocked), fixtures.status if fixtures else 0)
+    _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
+    _append("GITHUB_OUTPUT", f"verdict={('pass', 'fail', 'error')[min(status, CANNOT_JUDGE)]}\nbump={bump}\n")
+    return status
+
+
+def _project() -> Project:
+    words = [f"--{name}={_input(name)}" for name in ("level", "readers", "fail-on", "config") if _input(name)]
+    words += (f"--against={spec}" for spec in _input("against").split())
+    path = Path(_input("path") or ".").absolute()
+    try:
+        arguments = parser().parse_args(["check", *words])
+    except CannotJudge as failure:
+        raise CannotJudge(failure.cause.replace("argument --", "input "), "correct it under `with:`") from failure
+    # The repository may be checked out below the workspace, and the change may have deleted the folder.
+    repository = Repository.discover(next(folder for folder in (path, *path.parents) if folder.is_dir()))
+    arguments.paths = [] if path.resolve() == repository.root.resolve() else [path]
+    project = Project(arguments, repository)
+    project.settings.against = reading_head_as_ci(project.settings.against)
+    return project
+
+
+def _judge(project: Project) -> tuple[Verdict, Bump]:
+    baselines = project.baselines()
+    verdict = judge_project(project, baselines)
+    if not project.settings.lineages:
+        return verdict, verdict.bump
+    # What one side-by-side version adds to another is there in every run, and is not this change's doing.
+    own = judge_project(project, baselines, lineages=False)
+    return verdict._replace(safe_changes=own.safe_changes), own.bump
+
+
+def _verify_fixtures(project: Project) -> Fixtures:
+    """In a child process, because decoding a damaged fixture must not cost the findings."""
+    config = [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
+    done = subprocess.run(
+        [sys.executable, "-I", "-m", "proto_guard", "fixtures", "verify", *config],
+        cwd=project.root,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    status = done.returncode if 0 <= done.returncode <= BUG else BUG
+    return Fixtures(status, done.stdout.strip() or f"`proto-guard fixtures verify` ended with {done.returncode}")
+
+
+def _give_up(status: int, message: str) -> int:
+    """No SARIF is written: an empty report would close the repository's open alerts."""
+    _log(github.command("error", message, title="proto-guard could not judge"))
+    _append("GITHUB_STEP_SUMMARY", markdown.document("could not judge", [("Cause", _items(message))], _SUMMARY_BYTES))
+    _append("GITHUB_OUTPUT", "verdict=error\nbump=\n")
+    return status
+
+
+def _items(text: str) -> list[str]:
+    return [escape(line) for line in text.split("\n") if line.strip()]
+
+
+def _log(text: str) -> None:
+    """The runner reads UTF-8, whatever the locale says."""
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "ab") as file:
+            file.write(text.encode())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
