@@ -1,0 +1,1 @@
+"""The agents' message classes. `python examples/generate_agent_code.py` writes them."""
