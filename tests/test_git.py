@@ -243,3 +243,13 @@ def test_a_broken_baseline_in_a_shallow_clone_is_no_pass(repo, tmp_path):
     assert "git fetch --unshallow" in clone.check().err
     clone.git("fetch", "--unshallow")
     assert clone.check().rules == BREAK
+
+
+def test_a_sparse_partial_clone_asks_for_what_it_lacks_at_once(origin, tmp_path):
+    origin.commit({f"other/f{n}.proto": proto(f"message M{n} {{ }}", package="yard") for n in range(12)})
+    clone = origin.clone(tmp_path / "clone", "--filter=blob:none", "--sparse")
+    clone.git("sparse-checkout", "set", "api")
+    packs = clone.root / ".git/objects/pack"
+    before = len(list(packs.glob("*.promisor")))
+    assert_judged(clone)
+    assert len(list(packs.glob("*.promisor"))) <= before + 1

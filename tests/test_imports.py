@@ -253,3 +253,22 @@ def test_an_import_cycle_is_a_compile_error(repo):
     result = repo.check()
     assert result.code == 2
     assert "recursively imports itself" in result.err
+
+
+def test_an_untracked_environment_is_not_judged(repo):
+    repo.commit({"depot.proto": proto("message Crate { int64 qty = 1; }")})
+    repo.write({"env/lib/site-packages/x/broken.proto": "nonsense"})
+    assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+@pytest.mark.parametrize("earlier", ["", 'roots = ["old"]'])
+def test_a_configured_root_that_moved(repo, earlier):
+    repo.commit({"proto-guard.toml": earlier, "old/depot.proto": crate("id.proto"), "old/id.proto": common()})
+    repo.git("mv", "old", "new")
+    renamed = {
+        "new/depot.proto": crate("id.proto", field="common.Key id = 2;"),
+        "new/id.proto": common("message Key { }"),
+    }
+    repo.write({"proto-guard.toml": 'roots = ["new"]', **renamed})
+    result = repo.check()
+    assert ("type-renamed" in result.rules, result.err) == (True, "")

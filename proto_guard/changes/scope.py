@@ -40,6 +40,7 @@ class Scope:
         }
         self.changed = set(filter(self.judges, self._edited))
         self.paths = set(self.changed)
+        self.selected: Callable[[str], bool] = lambda _: True  # whose failure to compile ends the run
         self.has_edits = bool(self._edited)
         self._examined: set[str] = set()
 
@@ -87,7 +88,7 @@ class Scope:
         present = self.old.snapshot.ids.keys() & self.new.snapshot.ids.keys()
         if everything:
             found = set(filter(self.judges, present))
-        elif self.changed.intersection(self.new.failures) or present <= self.paths:
+        elif any(map(self.selected, self.changed.intersection(self.new.failures))) or present <= self.paths:
             return False
         else:
             # A file that is not judged may still be imported by one that is.

@@ -40,6 +40,8 @@ class Comparer:
             else:
                 self._groups.append(([baseline], Scope(old, project.compiler, project.settings)))
         self.scopes = [scope for _, scope in self._groups]
+        for scope in self.scopes:
+            scope.selected = project.selected
         self.changed = {path for scope in self.scopes for path in scope.changed}
         self._check_selection()
 

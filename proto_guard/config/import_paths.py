@@ -25,6 +25,7 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
     """`top` is the folder that the snapshot's paths start from. What a snapshot holds is read from it, not the disk."""
     roots: list[str] = []
     outside: list[LookUp] = []
+    fallback: list[LookUp] = []
     entries = [("-I", path, None) for path in settings.import_flags]
     named = [(key, settings.base / path, path) for key in ("roots", "include") for path in getattr(settings, key)]
     for key, location, relative in (*entries, *named):
@@ -33,7 +34,9 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
         if relative and any(is_within(path, relative) for path in snapshot.ids):
             roots.append(relative)
         elif location.is_dir():
-            outside.append(_folder(location, relative))
+            # A baseline may hold the same files under another folder, and its own must win over today's.
+            in_tree = location.resolve().is_relative_to(top.resolve())
+            (fallback if is_baseline and in_tree and key == "roots" else outside).append(_folder(location, relative))
         elif data := (relative and snapshot.read_any(relative)) or (location.is_file() and location.read_bytes()):
             outside.append(read_descriptor_set(relative or str(location), data).get)
         elif location.is_file():
@@ -52,7 +55,7 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
             return [*_former_roots(settings.base, snapshot, path), *found]
         return found
 
-    return ImportPaths(roots_for, outside)
+    return ImportPaths(roots_for, outside, fallback)
 
 
 def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:

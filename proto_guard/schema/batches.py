@@ -10,6 +10,7 @@ from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.schema.imports import Resolver, is_import_name
 from proto_guard.schema.sources import Source
 from proto_guard.schema.text import drop_options
+from proto_guard.snapshots.snapshot import READ_AHEAD
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -104,7 +105,9 @@ class Batch:
 def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge]) -> Iterator[Batch]:
     """Yields each batch as it fills, so that protoc works while the next is read."""
     filling: list[Batch] = []
-    for path in paths:
+    for index, path in enumerate(paths):
+        if index % READ_AHEAD == 0:
+            resolver.snapshot.read_ahead(paths[index : index + READ_AHEAD])
         try:
             source = resolver.source(path)
             # A name must be valid UTF-8 and free of what protoc refuses; only the path is ever shown.

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
@@ -21,6 +21,7 @@ class ImportPaths(NamedTuple):
 
     roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # by the importer's path, in order
     outside: Sequence[Callable[[str], Source | None]] = ()  # folders and descriptor sets, by import name
+    fallback: Sequence[Callable[[str], Source | None]] = ()  # the same, for what the snapshot itself lacks
     known_names: Container[str] = ()  # what the other side, a descriptor set, calls its files
 
 
@@ -43,6 +44,7 @@ class Resolver:
         self._sources: dict[str, Source] = dict(described or {})
         self._untracked: dict[str, Reader] = {}
         self._nearby: dict[str, Source] = {}
+        self._by_folder: dict[tuple[str, str], str | None] = {}
         self._resolved: dict[tuple[str, str], Source | None] = {}
         self.roots_used: set[str] = set()
 
@@ -89,15 +91,27 @@ class Resolver:
 
     def _inferred(self, importer: Source, name: str) -> Iterator[Source | None]:
         """The places to look, the cheapest and likeliest first."""
+        yield self._in_own_root(importer, name)
         tracked = self._ending_with(self._tracked, importer, name)
         if any(_is_under(importer.path, _root(path, name)) for path in tracked):
             yield self._nearest(importer, name, tracked)
         yield self._nearest(importer, name, tracked + self._ending_with(self._attached, importer, name))
+        yield from (look_up(name) for look_up in self._paths.fallback)
         if read := self.snapshot.nearby(name):
             yield self._nearby.setdefault(name, Source(name if name != importer.path else f"../{name}", read))
         yield installed(name)
         yield self._without_prefix(importer, name)
         yield self._nearest(importer, name, self._ending_with(self._corners, importer, name))
+
+    def _in_own_root(self, importer: Source, name: str) -> Source | None:
+        """The usual case, which a whole folder shares: the nearest file is under a root that holds the importer."""
+        key = (importer.path.rpartition("/")[0], name)
+        if key not in self._by_folder:
+            paths = (path for path in self._tracked.like(name) if f"/{path}".endswith(f"/{name}"))
+            best = max(paths, key=partial(_closeness, importer, name), default=None)
+            self._by_folder[key] = best if best and _is_under(importer.path, _root(best, name)) else None
+        path = self._by_folder[key]
+        return self.source(path) if path and path != importer.path else None
 
     def _ending_with(self, shelf: _Shelf, importer: Source, name: str) -> list[str]:
         found = [path for path in shelf.like(name) if path != importer.path and f"/{path}".endswith(f"/{name}")]
@@ -126,12 +140,7 @@ class Resolver:
     def _nearest(self, importer: Source, name: str, paths: list[str]) -> Source | None:
         if len(paths) < 2:
             return self.source(paths[0]) if paths else None
-        folder = importer.path.split("/")[:-1]
-
-        def closeness(path: str) -> tuple[int, bool]:
-            root = _root(path, name)
-            return _shared(folder, root.split("/")), _is_under(importer.path, root)
-
+        closeness = partial(_closeness, importer, name)
         best = max(map(closeness, paths))
         tied = [self.source(path) for path in sorted(paths) if closeness(path) == best]
         if len({source.text for source in tied}) > 1:
@@ -174,9 +183,15 @@ class Resolver:
         return [root for root in roots if _is_under(source.path, root)]
 
 
+@cache
 def is_import_name(name: str) -> bool:
     """Whether protoc takes this name, which then stays inside any folder that it is joined to."""
     return not {"", ".", ".."} & set(name.split("/")) and not re.search(r"^[A-Za-z]:/|[\\\0]", name)
+
+
+def _closeness(importer: Source, name: str, path: str) -> tuple[int, bool]:
+    root = _root(path, name)
+    return _shared(importer.path.split("/")[:-1], root.split("/")), _is_under(importer.path, root)
 
 
 def _plain_root(root: str) -> str:

@@ -77,6 +77,8 @@ def _statements(pattern: re.Pattern[bytes], text: bytes) -> Iterator[re.Match[by
 
 
 def _import_name(literals: bytes) -> str:
+    if literals.count(b'"') == 2 and literals[0] == literals[-1] == ord('"') and b"\\" not in literals:
+        return literals[1:-1].decode("utf-8", "surrogateescape")
     joined = b"".join(token.text[1:-1] for token in tokens(literals))
     if b"\\" in joined:
         joined = joined.decode("unicode_escape", "replace").encode("latin-1", "replace")
@@ -92,18 +94,7 @@ def header(text: bytes) -> Header:
 def rough_header(text: bytes) -> tuple[list[str], list[tuple[str, bool]]]:
     """Every package and (import, is public) that the text may hold, comments included: quick, and never too few."""
     packages = [b"".join(name.split()).decode() for name in _PACKAGE.findall(text)]
-    imports = [
-        (
-            literal[1:-1].decode("utf-8", "surrogateescape") if _is_plain(literal) else _import_name(literal),
-            how == b"public",
-        )
-        for how, literal in _IMPORT.findall(text)
-    ]
-    return packages, imports
-
-
-def _is_plain(literal: bytes) -> bool:
-    return literal.count(b'"') == 2 and literal.endswith(b'"') and literal.startswith(b'"') and b"\\" not in literal
+    return packages, [(_import_name(literals), how == b"public") for how, literals in _IMPORT.findall(text)]
 
 
 def character_column(line: bytes, protoc_column: int) -> int:

@@ -13,7 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -162,25 +162,41 @@ class Repository:
         """Names travel on stdin, so none is ever read as an option."""
         if not name or any(character in name for character in "\n\r\0"):
             return None
+        return self.read_objects([name])[0]
+
+    def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
+        """All the names are sent before any answer is read, so give no more than `READ_AHEAD`."""
         self._reader = self._reader or self.start("cat-file", "--batch")
-        process = self._reader.process
-        assert process.stdin and process.stdout
-        try:
-            process.stdin.write(encode_path(name) + b"\n")
-            process.stdin.flush()
-        except OSError:
-            header = b""
-        else:
-            header = process.stdout.readline()
-        if not header:  # git exits on some bad names, and when a partial clone cannot fetch
+        pipe = self._reader.process.stdin
+        assert pipe
+        with contextlib.suppress(OSError):  # the answers then show that git has exited
+            pipe.write(encode_path("\n".join(names)) + b"\n")
+            pipe.flush()
+        return [self._next_object() for _ in names]
+
+    def _next_object(self) -> GitObject | None:
+        pipe = self._reader.process.stdout if self._reader else None
+        header = pipe.readline() if pipe else b""
+        if not pipe or not header:  # git exits on some bad names, and when a partial clone cannot fetch
             self._reader = None
             return None
         *words, size = header.split()
         if not size.isdigit():
             return None
-        data = process.stdout.read(int(size))
-        process.stdout.read(1)
+        data = pipe.read(int(size))
+        pipe.read(1)
         return GitObject(words[0].decode(), words[1].decode(), data)
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        common = self.git_dir / "commondir"
+        home = self.git_dir / common.read_text().strip() if common.exists() else self.git_dir
+        return any((home / "objects" / "pack").glob("*.promisor"))
+
+    def gather(self, blob_ids: Iterable[str]) -> None:
+        """A partial clone fetches each blob that it lacks as it is read. Packing them makes it ask for all at once."""
+        if self._is_partial and (wanted := "".join(f"{blob_id}\n" for blob_id in blob_ids)):
+            self.start("pack-objects", "--stdout", "-q", "--window=0").attempt(wanted.encode())
 
     def blob(self, blob_id: str, path: str) -> bytes:
         if found := self.read_object(blob_id):

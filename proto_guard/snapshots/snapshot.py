@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import os
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from proto_guard.errors import CannotJudge, Unreadable
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+READ_AHEAD = 60  # as many object ids as fit in the smallest pipe buffer
 Reader = Callable[[], bytes]
 
 
@@ -26,6 +27,9 @@ class Snapshot:
     def read(self, path: str) -> bytes:
         """The content of a file in `ids`."""
         raise KeyError(path)
+
+    def read_ahead(self, paths: Sequence[str]) -> None:
+        """Say which files, `READ_AHEAD` at most, will be read next."""
 
     def read_any(self, path: str) -> bytes | None:
         """The content of any file, or None if there is none."""

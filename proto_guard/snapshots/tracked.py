@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
 from proto_guard.errors import CannotJudge, Unreadable
@@ -55,8 +55,10 @@ class Checkout:
 
     @cached_property
     def corners(self) -> dict[str, Reader]:
-        folders = [path for path in self.repository.untracked(ignored=False) if (self.repository.root / path).is_dir()]
-        return self.on_disk(self._ignored + folders)
+        untracked = self.repository.untracked(ignored=False)
+        tooling = [path for path in untracked if path.endswith(".proto") and _TOOLING_FOLDER.search(path)]
+        folders = [path for path in untracked if (self.repository.root / path).is_dir()]
+        return self.on_disk(self._ignored + tooling + folders)
 
     def on_disk(self, entries: list[str], *, skip_tooling: bool = False) -> dict[str, Reader]:
         root = self.repository.root
@@ -77,6 +79,7 @@ class TrackedSnapshot(Snapshot):
         self.listing = listing
         self._repository = checkout.repository
         self._on_disk: set[str] = set()
+        self._ahead: dict[str, bytes] = {}
         self._absent: list[str] = []
         self.ids = listing.file_ids(".proto")
         links = (link for link in listing.with_mode(FILE_LINK).items() if link[0].endswith(".proto"))
@@ -109,7 +112,13 @@ class TrackedSnapshot(Snapshot):
         source = self.links.get(path, path)
         if source in self._on_disk:
             return read_disk(self._repository.root, source)
-        return self._repository.blob(self.ids[path], path)
+        return self._ahead.pop(self.ids[path], None) or self._repository.blob(self.ids[path], path)
+
+    def read_ahead(self, paths: Sequence[str]) -> None:
+        wanted = [self.ids[path] for path in paths if self.links.get(path, path) not in self._on_disk]
+        if len(wanted) > 1:
+            self._repository.gather(wanted)
+            self._ahead = {blob.id: blob.data for blob in self._repository.read_objects(wanted) if blob}
 
     def read_any(self, path: str) -> bytes | None:
         for _ in range(_MAX_LINK_HOPS):
@@ -162,6 +171,7 @@ class TrackedSnapshot(Snapshot):
 
 class IndexSnapshot(TrackedSnapshot):
     searched_from = 100  # files; fewer are read in less time than git takes to start
+    _gathered = False
 
     def __init__(self, checkout: Checkout, label: str = "the index") -> None:
         super().__init__(label, checkout, checkout.repository.index)
@@ -175,6 +185,10 @@ class IndexSnapshot(TrackedSnapshot):
         if path not in self.checkout.status and path not in self.links:
             with contextlib.suppress(Unreadable):
                 return read_disk(self._repository.root, path)
+        if not self._gathered:
+            self._gathered = True
+            sparse = (other for other, state in self.checkout.status.items() if state == "S" and other in self.ids)
+            self._repository.gather(self.ids[other] for other in sparse if other not in self._on_disk)
         return self.read(path)
 
     def search(self, words: Collection[str]) -> set[str] | None:
@@ -192,6 +206,8 @@ class WorkTreeSnapshot(IndexSnapshot):
         for path, state in self.checkout.status.items():
             file = self._repository.root / path
             if not path.endswith(".proto") or (state == "S" and not file.exists()):
+                continue
+            if state == "?" and _TOOLING_FOLDER.search(path):  # an environment that nobody told git to ignore
                 continue
             self.links.pop(path, None)
             if file.is_symlink():
