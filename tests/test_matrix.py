@@ -37,6 +37,7 @@ INT32 = "optional int32 a = 1;"
         (message(INT32), message(INT32 + "optional int32 b = 2;"), {}, "any order"),
         (message(INT32), message(""), {}, "any order"),
         (message(INT32), message("optional int64 a = 1;"), OLD_FAILS, "readers first"),
+        (message("", " enum E { A = 1; }"), message("", " enum E { A = 1; B = 2; }"), {}, "readers first"),
         (message(""), message("required int32 a = 1;"), NEW_FAILS, "writers first"),
         (message("", DOCK), message("", " service Dock { }"), NEW_FAILS, "writers first"),
         (message(INT32), message("optional string a = 1;"), NEW_FAILS | OLD_FAILS, "together"),
@@ -116,3 +117,13 @@ def test_what_cannot_be_reported_is_exit_2(repo, tmp_path):
     assert repo.guard("matrix", "nowhere").code == 2
     repo.write({"a.proto": message("oops")})
     assert repo.guard("matrix").code == 2
+
+
+def test_a_long_history_stays_readable(repo):
+    for number in range(12):
+        fields = " ".join(f"optional {'string' if number % 2 else 'int32'} f{n} = {n};" for n in range(1, 8))
+        repo.commit({"a.proto": message(fields)}, tag=f"release-1.{number}.0")
+    lines = repo.guard("matrix").out.splitlines()
+    assert lines[2].split()[3:] == [str(number) for number in range(1, 13)]
+    assert lines[3].split()[:4] == ["1", "release-1.0.0", "yes", "no"]
+    assert lines[-1].endswith("more, which --format json lists")

@@ -14,8 +14,8 @@ Answer = Literal["yes", "binary only", "no", "unknown"]
 Order = Literal["any order", "readers first", "writers first", "together", "unknown"]
 
 # What a harm means when it names no reader. Any other such harm is taken to hurt both.
-_OLD_CALLERS = ("rpc-deleted", "service-deleted", "file-deleted")
-_ONLY_INVITES_REUSE = ("field-deleted", "enum-value-deleted", "reservation-dropped", "reservation-reused")
+_OLD_CALLERS = ("rpc-deleted", "service-deleted", "file-deleted", "http-route-changed")
+_ONLY_INVITES_REUSE = ("field-deleted", "enum-value-deleted", "reservation-dropped")
 
 
 class Reason(NamedTuple):
@@ -72,7 +72,7 @@ class Matrix:
 
     def steps(self) -> Iterator[Step]:
         for old, new in itertools.pairwise(self.versions):
-            order = _order(self.cells[old, new].answer, self.cells[new, old].answer)
+            order = _order(self.cells[old, new], self.cells[new, old])
             yield Step(old, new, order, self._code_breaks.get((old, new), []))
 
 
@@ -94,9 +94,11 @@ def _gravest(hit: Hit, harms: list[Harm]) -> Reason:
     return Reason(hit.rule.id, hit.symbol, harm.level, harm.blocks, message)
 
 
-def _order(new_reads_old: Answer, old_reads_new: Answer) -> Order:
-    if "unknown" in (new_reads_old, old_reads_new):
+def _order(new_reads_old: Cell, old_reads_new: Cell) -> Order:
+    if "unknown" in (new_reads_old.answer, old_reads_new.answer):
         return "unknown"
-    if new_reads_old == "yes":
-        return "any order" if old_reads_new == "yes" else "readers first"
-    return "writers first" if old_reads_new == "yes" else "together"
+    if new_reads_old.answer == "yes":
+        # A caution for old readers alone, such as a value added to a closed enum, is avoided by the order too.
+        free = old_reads_new.answer == "yes" and (new_reads_old.cautioned or not old_reads_new.cautioned)
+        return "any order" if free else "readers first"
+    return "writers first" if old_reads_new.answer == "yes" else "together"

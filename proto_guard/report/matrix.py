@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ from proto_guard.report.markup import code, escape
 from proto_guard.report.phrases import baseline_names, count
 
 Spelling = Callable[[str], str]
+Block = tuple[tuple[str, ...], tuple[str, ...]]  # writers and readers
 _CORNER = "writer \\ reader"
 _WIDEST_TABLE = 120
-_REASONS_PER_GROUP = 5
+_REASONS_PER_BLOCK, _MOST_REASONS = 5, 40
 _LEGEND = {
     "yes*": "it is read, with a caution below",
     "binary only": "binary data is read, but JSON is not",
@@ -99,27 +101,34 @@ def _notes(matrix: Matrix, prose: Spelling, name: Spelling) -> Iterator[tuple[st
 
 
 def _explanations(matrix: Matrix, prose: Spelling, name: Spelling) -> Iterator[str]:
-    """One change spoils a whole block of cells, and is told once for all of them."""
+    """Breaks before cautions, and of each the latest first."""
     age = matrix.versions.index
-    spoiled: dict[tuple[Reason, bool], list[tuple[str, str]]] = {}
-    for (writer, reader), cell in matrix.cells.items():
-        for reason in cell.reasons:
-            spoiled.setdefault((reason, age(writer) < age(reader)), []).append((writer, reader))
-    groups: dict[str, list[Reason]] = {}
-    for (reason, _), pairs in sorted(spoiled.items(), key=lambda item: not item[0][0].blocks):
-        readers_of: dict[str, list[str]] = {}
-        for writer, reader in dict.fromkeys(pairs):
-            readers_of.setdefault(writer, []).append(reader)
-        for readers in dict.fromkeys(map(tuple, readers_of.values())):
-            writers = [writer for writer, own in readers_of.items() if tuple(own) == readers]
-            block = f"written by {baseline_names(writers)}, read by {baseline_names(readers)}"
-            groups.setdefault(block, []).append(reason)
-    for block, reasons in groups.items():
-        for reason in reasons[:_REASONS_PER_GROUP]:
+
+    def urgency(item: tuple[Block, Reason]) -> tuple[bool, int]:
+        (writers, readers), reason = item
+        return not reason.blocks, -max(age(writers[0]), age(readers[0]))
+
+    shown: Counter[Block] = Counter()
+    told = sorted(_blocks(matrix), key=urgency)
+    for block, reason in told:
+        if shown[block] < _REASONS_PER_BLOCK and shown.total() < _MOST_REASONS:
+            shown[block] += 1
+            who = f"written by {baseline_names(block[0])}, read by {baseline_names(block[1])}"
             effect = f"breaks {reason.level}" if reason.blocks else "caution"
-            yield f"{prose(block)}: {name(reason.symbol)}: {prose(reason.message)} ({name(reason.rule)}, {effect})"
-        if len(reasons) > _REASONS_PER_GROUP:
-            yield f"{prose(block)}: {len(reasons) - _REASONS_PER_GROUP} more, which {name('--format json')} lists"
+            yield f"{prose(who)}: {name(reason.symbol)}: {prose(reason.message)} ({name(reason.rule)}, {effect})"
+    if len(told) > shown.total():
+        yield f"and {len(told) - shown.total()} more, which {name('--format json')} lists"
+
+
+def _blocks(matrix: Matrix) -> Iterator[tuple[Block, Reason]]:
+    """One change spoils a whole block of cells, and is told once for all of them."""
+    spoiled: dict[Reason, dict[str, list[str]]] = {}
+    for (writer, reader), cell in matrix.cells.items():
+        for reason in dict.fromkeys(cell.reasons):
+            spoiled.setdefault(reason, {}).setdefault(writer, []).append(reader)
+    for reason, readers_of in spoiled.items():
+        for readers in dict.fromkeys(map(tuple, readers_of.values())):
+            yield (tuple(writer for writer, own in readers_of.items() if tuple(own) == readers), readers), reason
 
 
 def _matrix_data(matrix: Matrix) -> dict[str, Any]:
