@@ -70,7 +70,7 @@ def _side(path: Path) -> Side:
         return Side(FolderSnapshot(path), path)
     if not path.exists():
         raise CannotJudge(f"{path} does not exist", "give a .proto file, a folder or a descriptor set")
-    if path.suffix == ".proto":
+    if path.suffix.lower() == ".proto":
         return Side(LoneFileSnapshot(path), path.parent, path.name)
     described = read_descriptor_set(str(path), path.read_bytes())
     snapshot = Snapshot(str(path))
