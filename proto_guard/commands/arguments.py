@@ -53,6 +53,27 @@ def _paths(command: ArgumentParser) -> None:
     command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="only these files and folders")
 
 
+def _fixtures(fixtures: ArgumentParser) -> None:
+    actions = fixtures.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def add(name: str, summary: str) -> ArgumentParser:
+        action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        _against(action)
+        _settings(action)
+        return action
+
+    add("update", "write a new generation for each message that changed")
+    add("verify", "prove that the fixtures are current and untouched, and that every generation still decodes")
+    retire = add("retire", "accept the breaks and losses that verify reports, with a recorded reason")
+    retire.add_argument("--reason", required=True, metavar="TEXT", help="why the old data no longer matters")
+    prune = add("prune", "delete past generations")
+    prune.add_argument("--keep", type=int, default=0, metavar="N", help="past generations to keep (default: 0)")
+    prune.add_argument("--reason", metavar="TEXT", help="recorded beside what is left")
+    prune.add_argument("--dry-run", action="store_true", help="list them, and delete nothing")
+    for action in (retire, prune):
+        action.add_argument("names", nargs="*", metavar="NAME", help="only these types; * matches any text")
+
+
 def parser() -> ArgumentParser:
     top = _Parser(
         prog="proto-guard", description="Stops a breaking Protobuf change before it is committed.", allow_abbrev=False
@@ -83,6 +104,8 @@ def parser() -> ArgumentParser:
         "hook", "judge what is being committed or pushed, then update the fixtures", _against, _settings, _verdict
     )
     hook.add_argument("--no-write", action="store_true", help="never write: only judge the schemas")
+
+    _fixtures(add("fixtures", "write and verify the golden fixtures"))
 
     accept = add("accept", "record a waiver for each current error", _paths, _against, _settings)
     accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")

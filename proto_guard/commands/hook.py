@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -44,7 +45,14 @@ def run(arguments: Namespace) -> int:
     if touched is None and os.environ.get("CI") and list(verdict.baselines) == ["HEAD"] and not verdict.changed_files:
         notice = "this CI is neither GitHub's nor GitLab's, so HEAD was compared with itself; pass `--against`"
         verdict = verdict._replace(notices=[*verdict.notices, notice])
-    return report(verdict, arguments.format)
+    status = report(verdict, arguments.format)
+    if status or arguments.no_write or not project.settings.fixtures:
+        return status
+
+    from proto_guard.commands.fixtures_hook import update_for_commit, verify_pushed
+
+    sys.stdout.flush()
+    return verify_pushed(project) if pushed else update_for_commit(project, baselines, touched)
 
 
 def _pushed_range(repository: Repository) -> tuple[str | None, str] | None:

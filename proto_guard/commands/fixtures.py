@@ -1,0 +1,132 @@
+"""`proto-guard fixtures`."""
+
+from __future__ import annotations
+
+import posixpath
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from proto_guard.commands.fixtures_project import FixturesProject, held_by
+from proto_guard.commands.reporting import warn
+from proto_guard.console import printable
+from proto_guard.errors import CannotJudge, suggestion
+from proto_guard.fixtures.catalog import Catalog
+from proto_guard.fixtures.layout import MANIFEST
+from proto_guard.fixtures.notes import past_generations, pruning, remains, retirement
+from proto_guard.fixtures.plan import Plan
+from proto_guard.fixtures.problems import Problem, damage
+from proto_guard.fixtures.store import Store
+from proto_guard.fixtures.trees import DiskTree, GitTree
+from proto_guard.fixtures.update import Update
+from proto_guard.fixtures.verify import Verification
+from proto_guard.report.phrases import count
+
+_LISTED = 20
+
+
+def run(arguments: Namespace) -> int:
+    action = {"update": _update, "verify": _verify, "retire": _retire, "prune": _prune}[arguments.action]
+    return action(FixturesProject(arguments, Path.cwd(), needs_git=action is _update), arguments)
+
+
+def _update(place: FixturesProject, arguments: Namespace) -> int:
+    project, catalog = place.project, place.catalog
+    assert project
+    plan = Update(catalog, place.store, held_by(project, project.baselines())).run()
+    changed = plan.apply(place.root)
+    warn([*project.notices, *plan.notices])
+    _say(describe(plan, changed) or [f"the fixtures in {plan.top} are up to date"])
+    left = Store(DiskTree(place.root), plan.top).load() if changed else place.store
+    problems = [it for it in damage(left, _outputs(catalog)) if it.kind != "orphaned"]
+    print("".join(f"\n{problem.text()}" for problem in problems), end="")
+    return int(bool(problems))
+
+
+def describe(plan: Plan, changed: Sequence[str]) -> list[str]:
+    """A line for each generation or other file."""
+    manifests = {path for path in (*plan.writes, *plan.removals) if path.endswith(f"/{MANIFEST}")}
+    lines: dict[str, str] = {}
+    for path in changed:
+        verb = "restored" if path in plan.restored else "removed" if path in plan.removals else "wrote"
+        folder = posixpath.dirname(path)
+        lines.setdefault(folder if f"{folder}/{MANIFEST}" in manifests else path, verb)
+    shown = [f"{verb} {path}" for path, verb in lines.items()]
+    return shown if len(shown) <= _LISTED else [*shown[:_LISTED], f"and {len(shown) - _LISTED} more"]
+
+
+def _say(lines: Sequence[str]) -> None:
+    print("\n".join(map(printable, lines)))
+
+
+def _outputs(catalog: Catalog) -> set[str | None]:
+    return {sample.output for sample in catalog.fixtures.samples}
+
+
+def problems_of(catalog: Catalog, store: Store, holders: Sequence[GitTree] = ()) -> list[Problem]:
+    verification = Verification(catalog, store)
+    damaged = list(damage(store, _outputs(catalog), holders))
+    stale = verification.staleness()
+    warn(verification.notices)
+    return [*damaged, *stale, *verification.replay()]
+
+
+def _problems(place: FixturesProject, arguments: Namespace) -> list[Problem]:
+    """History is not needed. Where there is a last commit, it shows a whole folder that was deleted since."""
+    holders: list[GitTree] = []
+    if project := place.project:
+        if arguments.against:
+            holders += held_by(project, project.baselines()).baselines
+        elif project.head and "HEAD" in project.settings.against:
+            holders.append(GitTree(project.repository, project.repository.tree(project.head)))
+    return problems_of(place.catalog, place.store, holders)
+
+
+def _verify(place: FixturesProject, arguments: Namespace) -> int:
+    problems = _problems(place, arguments)
+    print("".join(f"{problem.text()}\n" for problem in problems), end="")
+    generations = place.store.generations.values()
+    samples = count(sum(len(generation.samples) for generation in generations), "fixture")
+    verdict = count(len(problems), "problem") if problems else "all verified"
+    print(f"{samples} in {count(len(generations), 'generation')}: {verdict}")
+    return int(bool(problems))
+
+
+def _chooser(arguments: Namespace, store: Store) -> Callable[[str], bool]:
+    known = {generation.place[1] for generation in store.load().generations.values()}
+    known.update(folder.split("/")[-2] for folder in store.dropped)
+    known.update(path.split("/")[-3] for path in store.unreadable if path.count("/") > 2)
+    for pattern in arguments.names:
+        if not any(fnmatchcase(name, pattern) for name in known):
+            near = suggestion(pattern, sorted(known))
+            raise CannotJudge(f"no fixture is of {pattern}", near if near.endswith("?") else "give a full name")
+    return lambda name: not arguments.names or any(fnmatchcase(name, pattern) for pattern in arguments.names)
+
+
+def _retire(place: FixturesProject, arguments: Namespace) -> int:
+    if not arguments.reason.strip():
+        raise CannotJudge("--reason is empty", "say why the old data no longer matters")
+    chosen = _chooser(arguments, place.store)
+    problems = [it for it in _problems(place, arguments) if (it.hit or it.folders) and chosen(it.symbol)]
+    plan = retirement(place.store, problems, arguments.reason.strip())
+    lines = describe(plan, plan.apply(place.root))
+    _say([*(f"retired: {problem.message}" for problem in problems), *lines] or ["there is nothing to retire"])
+    return 0
+
+
+def _prune(place: FixturesProject, arguments: Namespace) -> int:
+    if arguments.keep < 0:
+        raise CannotJudge("--keep is negative", "give the number of past generations to keep")
+    store, chosen = place.store, _chooser(arguments, place.store)
+    verification = Verification(place.catalog, store)
+    if stale := verification.staleness():
+        raise CannotJudge(f"the fixtures are not current: {stale[0].message}", f"{stale[0].fix} first")
+    plan = pruning(store, past_generations(verification, arguments.keep, chosen), arguments.reason)
+    plan.remove(remains(store, chosen))
+    if arguments.dry_run:
+        lines = [f"would remove {folder}" for folder in dict.fromkeys(map(posixpath.dirname, plan.removals))]
+    else:
+        lines = describe(plan, plan.apply(place.root))
+    _say(lines or ["there is nothing to prune"])
+    return 0

@@ -1,0 +1,54 @@
+"""What the fixtures commands start from, in a repository or in a plain folder such as an unpacked release."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from proto_guard.commands.project import Project, apply_flags
+from proto_guard.config.import_paths import import_paths
+from proto_guard.errors import CannotJudge
+from proto_guard.files import inside
+from proto_guard.fixtures.archive import nearest_settings
+from proto_guard.fixtures.catalog import Catalog
+from proto_guard.fixtures.held import Held
+from proto_guard.fixtures.store import Store
+from proto_guard.fixtures.trees import DiskTree, GitTree
+from proto_guard.schema.compiler import Compiler
+from proto_guard.snapshots.baselines import Baseline
+from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.snapshot import FolderSnapshot
+
+
+class FixturesProject:
+    """`project` is None outside git."""
+
+    def __init__(self, arguments: Namespace, start: Path, *, needs_git: bool) -> None:
+        self.project: Project | None = None
+        if needs_git or os.environ.get("GIT_DIR") or any((it / ".git").exists() for it in (start, *start.parents)):
+            self.project = Project(arguments, Repository.discover(start))
+            self.root, settings, compiler = self.project.root, self.project.settings, self.project.compiler
+        else:
+            self.root, settings = nearest_settings(start, arguments.config)
+            snapshot = FolderSnapshot(self.root) if settings.fixtures else None
+            if snapshot:
+                apply_flags(settings, arguments, snapshot)
+                compiler = Compiler(snapshot, import_paths(settings, snapshot, self.root))
+        if not settings.fixtures:
+            raise CannotJudge(
+                "no fixtures are configured", 'add a [fixtures] table with `dir = "tests/golden"` to proto-guard.toml'
+            )
+        inside(self.root, settings.fixtures.dir)
+        self.catalog = Catalog(compiler, settings)
+        self.store = Store(DiskTree(self.root), settings.fixtures.dir)
+
+
+def held_by(project: Project, baselines: Sequence[Baseline]) -> Held:
+    repository = project.repository
+    commits = [baseline.commit for baseline in baselines if baseline.commit]
+    if project.head in commits:  # what a merge brings in is as good as committed
+        commits += (commit for _, commit, is_parent in repository.incoming() if is_parent)
+    trees = {commit: GitTree(repository, repository.tree(commit)) for commit in (*commits, project.head) if commit}
+    return Held([trees[commit] for commit in dict.fromkeys(commits)], trees.get(project.head or ""))

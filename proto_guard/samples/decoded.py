@@ -1,0 +1,73 @@
+"""Reads a runtime's message back into a sample."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from proto_guard.samples.values import Sample, Value
+from proto_guard.samples.wire import encode
+from proto_guard.schema.model import Field, File, Message
+
+ANY = "google.protobuf.Any"
+
+
+class TypeUrl(str):
+    """The first field of an Any, which remembers what the second holds."""
+
+    message: Message
+    sample: Sample
+
+
+def pack(holder: Message, message: Message, sample: Sample, url: str | None = None) -> Sample:
+    """A sample of `holder`, which is Any."""
+    name = TypeUrl(url or f"type.googleapis.com/{message.full_name}")
+    name.message, name.sample = message, sample
+    data = encode(sample)
+    return {holder.by_number[1]: [name], holder.by_number[2]: [data] if data else []}
+
+
+class Decoder:
+    """For messages that these files, or their extensions, define."""
+
+    def __init__(self, files: Iterable[File], *, unpack: bool = False) -> None:
+        self._files = list(files)
+        self._unpack = unpack
+
+    def _find(self, name: str) -> Any:
+        return next((file.symbols[name] for file in self._files if name in file.symbols), None)
+
+    def sample(self, decoded: Any, message: Message) -> Sample:
+        """Maps come in key order, which runtimes do not agree on."""
+        sample: Sample = {}
+        for described, held in decoded.ListFields():
+            field = self._find(described.full_name) if described.is_extension else message.by_number[described.number]
+            if field and field.entry:
+                key, value = field.entry.fields
+                sample[field] = [{key: [it], value: [self._value(value, held[it])]} for it in sorted(held)]
+            elif field:
+                sample[field] = [self._value(field, it) for it in (held if field.repeated else [held])]
+        return (self._unpack and message.full_name == ANY and self._repacked(decoded, message)) or sample
+
+    def _value(self, field: Field, held: Any) -> Value:
+        value: Value = self.sample(held, field.message) if field.message else held
+        return value
+
+    def _repacked(self, decoded: Any, holder: Message) -> Sample | None:
+        from google.protobuf import message_factory
+
+        inner = self._find(decoded.type_url.rpartition("/")[2])
+        if not isinstance(inner, Message):
+            return None
+        described = decoded.DESCRIPTOR.file.pool.FindMessageTypeByName(inner.full_name)
+        content = message_factory.GetMessageClass(described).FromString(decoded.value)
+        return pack(holder, inner, self.sample(content, inner), decoded.type_url)
+
+
+def occurrences(sample: Sample) -> Iterator[tuple[Field, Value]]:
+    """Every value, at any depth."""
+    for field, values in sample.items():
+        for value in values:
+            yield field, value
+            if isinstance(value, dict | TypeUrl):
+                yield from occurrences(value if isinstance(value, dict) else value.sample)
