@@ -50,6 +50,10 @@ def _input(name: str) -> str:
     return os.environ.get(f"PROTO_GUARD_{name.upper().replace('-', '_')}", "").strip()
 
 
+def _flags(*inputs: str) -> list[str]:
+    return [f"--{name}={_input(name)}" for name in inputs if _input(name)]
+
+
 def _run() -> int:
     project = _project()
     verdict, bump = _judge(project)
@@ -71,7 +75,7 @@ def _run() -> int:
 
 
 def _project() -> Project:
-    words = [f"--{name}={_input(name)}" for name in ("level", "readers", "fail-on", "config") if _input(name)]
+    words = _flags("level", "readers", "fail-on", "config")
     words += (f"--against={spec}" for spec in _input("against").split())
     path = Path(_input("path") or ".").absolute()
     try:
@@ -98,9 +102,11 @@ def _judge(project: Project) -> tuple[Verdict, Bump]:
 
 def _verify_fixtures(project: Project) -> Fixtures:
     """In a child process, because decoding a damaged fixture must not cost the findings."""
-    config = [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
+    # The event's base shows past fixtures that the change deleted whole.
+    flags = _flags("level", "readers") + (["--against=ci"] if "ci" in project.settings.against else [])
+    flags += [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
     done = subprocess.run(
-        [sys.executable, "-I", "-m", "proto_guard", "fixtures", "verify", *config],
+        [sys.executable, "-I", "-m", "proto_guard", "fixtures", "verify", *flags],
         cwd=project.root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -1,0 +1,192 @@
+"""Runs action.yml's steps as a runner does, against simulated events in depth-1 clones."""
+
+import json
+import re
+import shutil
+import sys
+from typing import NamedTuple
+
+import pytest
+import yaml
+from ci_events import ZEROS, Server, crate
+from support import PROJECT, proto, run
+
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text(encoding="utf-8"))
+MERGE = "refs/pull/1/merge"
+NARROWED = crate("int32 qty = 1;")
+BASH = shutil.which("bash")
+
+pytestmark = pytest.mark.skipif(not BASH, reason="bash is not installed")
+
+
+class Outcome(NamedTuple):
+    code: int
+    log: str
+    summary: str
+    outputs: dict
+
+    def annotations(self, kind):
+        return re.findall(rf"^::{kind} .*", self.log, re.MULTILINE)
+
+
+def run_action(workspace, env, inputs=None, *, action_path=None):
+    """Without `action_path`, the slow first step is left out and this Python stands in for what it installs."""
+    temp = workspace.parent / "runner temp"
+    temp.mkdir(exist_ok=True)
+    summary, output, script = (temp / name for name in ("summary", "output", "step.sh"))
+    summary.write_text("")
+    context = {f"inputs.{name}": (inputs or {}).get(name, it["default"]) for name, it in ACTION["inputs"].items()}
+    context["steps.install.outputs.python"] = sys.executable
+
+    def expand(text):
+        return re.sub(r"\$\{\{ (.*?) \}\}", lambda found: context.get(found[1], ""), text)
+
+    runner = {"RUNNER_TEMP": temp, "GITHUB_STEP_SUMMARY": summary, "GITHUB_OUTPUT": output}
+    runner["GITHUB_ACTION_PATH"] = action_path or PROJECT
+    log = ""
+    for step in ACTION["runs"]["steps"][0 if action_path else 1 :]:
+        output.write_text("")
+        script.write_bytes(step["run"].encode())
+        variables = {name: path.as_posix() for name, path in runner.items()}
+        variables |= {name: expand(value) for name, value in step.get("env", {}).items()}
+        result = run(workspace, BASH, "--noprofile", "--norc", "-eo", "pipefail", script, env=env | variables)
+        log += result.out + result.err
+        for line in output.read_text().splitlines():
+            name, _, value = line.partition("=")
+            context[f"steps.{step['id']}.outputs.{name}"] = value
+        if result.code:
+            break
+    outputs = {name: expand(it["value"]) for name, it in ACTION["outputs"].items()}
+    return Outcome(result.code, log, summary.read_text(encoding="utf-8"), outputs)
+
+
+@pytest.fixture
+def server(tmp_path):
+    server = Server.create(tmp_path / "server")
+    server.commit(crate())
+    return server
+
+
+def test_installs_privately_and_fails_a_breaking_pull_request(server):
+    """The Action comes from the checkout itself, as with `uses: ./tool`."""
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        server.write({f"tool/{name}": (PROJECT / name).read_bytes()})
+    shutil.copytree(PROJECT / "proto_guard", server.root / "tool/proto_guard", ignore=shutil.ignore_patterns("*.pyc"))
+    server.commit(
+        {f"{name}.py": "print('the checkout was imported')" for name in ("pip", "venv", "git", "proto_guard")}
+    )
+    env = server.pull_request(NARROWED)
+    job = server.checkout(MERGE)
+    outcome = run_action(job.root, env, action_path=job.root / "tool")
+    assert (outcome.code, outcome.outputs) == (1, {"verdict": "fail", "bump": "major"}), outcome.log
+    (annotation,) = outcome.annotations("error")
+    assert annotation.startswith("::error file=depot.proto,line=4,")
+    assert "Witness: old code writes qty: " in outcome.summary
+    assert "Fix: " in outcome.summary
+    assert "the checkout was imported" not in outcome.log
+    assert job.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_summary_lists_waived_breaks_and_safe_changes(server):
+    waiver = "// proto-guard: allow field-type-changed depot.Crate.qty int64 -> int32 -- small <b>counts</b>"
+    env = server.pull_request(crate(f"{waiver}\n  int32 qty = 1;\n  string label = 2;"))
+    outcome = run_action(server.checkout(MERGE).root, env)
+    assert (outcome.code, outcome.outputs) == (0, {"verdict": "pass", "bump": "major"})
+    assert "Reason: small &lt;b>counts&lt;/b>" in outcome.summary
+    assert "depot.Crate.label was added" in outcome.summary
+    assert not outcome.annotations("error")
+
+
+def test_level_path_and_sarif_inputs(server):
+    server.commit({"api/a.proto": proto("message A { int32 one = 1; }", package="api")})
+    env = server.pull_request({**NARROWED, "api/a.proto": proto("message A { int32 uno = 1; }", package="api")})
+    job = server.checkout(MERGE)
+    assert run_action(job.root, env, {"path": "api", "level": "wire"}).code == 0
+    assert run_action(job.root, env, {"path": "api", "sarif": "out/report.sarif"}).code == 1
+    (result,) = json.loads(job.read("out/report.sarif"))["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "api/a.proto"
+
+
+def test_repository_checked_out_below_the_workspace(server):
+    env = server.pull_request(NARROWED)
+    job = server.checkout(MERGE, into="workspace/code")
+    assert "file=depot.proto" in run_action(job.root.parent, env, {"path": "code"}).annotations("error")[0]
+
+
+def test_tag_build_and_several_baselines(server):
+    server.git("tag", "v1.0.0")
+    server.commit(crate("int64 qty = 1; string label = 2;"), tag="v1.1.0")
+    env = server.event("push", "refs/tags/v1.1.0", before=ZEROS)
+    assert run_action(server.checkout("v1.1.0").root, env).outputs == {"verdict": "pass", "bump": "minor"}
+    env = server.event("push", "refs/heads/main", before=server.git("rev-parse", "HEAD"))
+    server.commit(NARROWED)
+    outcome = run_action(server.checkout("main", depth=0, into="full").root, env, {"against": "HEAD\ntags:v*"})
+    assert re.search(r"against v1.0.0, v1.1.0, \w+ \(before the push\)", outcome.summary)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "cause"),
+    [
+        ({"against": "tags:v*"}, "fetch-depth: 0"),
+        ({"level": "$(touch ran)"}, "input level: invalid choice"),
+        ({"path": "nonesuch"}, "nonesuch does not exist"),
+        ({}, "depot.proto:4"),
+    ],
+)
+def test_what_cannot_be_judged_fails_with_its_cause(server, inputs, cause):
+    env = server.pull_request(crate("int64 qty = ;"))
+    job = server.checkout(MERGE)
+    outcome = run_action(job.root, env, inputs | {"sarif": "report.sarif"})
+    assert (outcome.code, outcome.outputs) == (2, {"verdict": "error", "bump": ""})
+    assert cause in outcome.annotations("error")[0]
+    assert cause in outcome.summary
+    assert job.git("status", "--porcelain") == ""
+
+
+def test_fixtures_are_verified_where_configured(server):
+    server.write({"proto-guard.toml": '[fixtures]\ndir = "golden"\n'})
+    assert server.guard("fixtures", "update").code == 0
+    server.commit()
+    env = server.pull_request({"note.txt": "no schema changes"})
+    job = server.checkout(MERGE)
+    outcome = run_action(job.root, env)
+    assert (outcome.code, outcome.outputs) == (0, {"verdict": "pass", "bump": "none"}), outcome.log
+    assert "fixtures verified" in outcome.summary
+    damaged = next(job.root.glob("golden/**/*.binpb"))
+    damaged.write_bytes(b"\xff")
+    outcome = run_action(job.root, env)
+    assert (outcome.code, outcome.outputs["verdict"]) == (1, "fail")
+    assert damaged.name in outcome.annotations("error")[0]
+    assert "### Fixtures" in outcome.summary
+
+
+def test_a_change_cannot_drop_past_fixtures_unnoticed(server):
+    server.write({"proto-guard.toml": '[fixtures]\ndir = "golden"\n'})
+    server.guard("fixtures", "update")
+    before = server.commit()
+    server.git("rm", "-rq", "golden")
+    server.commit(crate("int64 qty = 1; string label = 2;"))
+    server.guard("fixtures", "update")
+    server.commit()
+    assert server.guard("fixtures", "verify").code == 0
+    outcome = run_action(server.checkout("main").root, server.event("push", "refs/heads/main", before=before))
+    assert outcome.outputs["verdict"] == "fail"
+
+
+def test_a_lineage_adds_nothing_to_an_unrelated_change(server):
+    lineage = '[[lineage]]\nversions = ["depot.proto", "next.proto"]\n'
+    server.commit({**crate("int64 qty = 1; string label = 2;", "next.proto"), "proto-guard.toml": lineage})
+    env = server.pull_request({"note.txt": "no schema changes"})
+    outcome = run_action(server.checkout(MERGE).root, env)
+    assert outcome.outputs == {"verdict": "pass", "bump": "none"}
+    assert "label" not in outcome.summary
+
+
+def test_summary_of_a_huge_change_fits(server):
+    name = "field_" + "x" * 1000
+    server.commit(crate("\n".join(f"int32 {name}{number} = {number};" for number in range(1, 400))))
+    env = server.pull_request(crate(""))
+    outcome = run_action(server.checkout(MERGE).root, env, {"level": "package"})
+    assert outcome.code == 1
+    assert len(outcome.summary.encode()) < 2**20
+    assert "more, for which there is no room" in outcome.summary
