@@ -35,14 +35,22 @@ def name_of(element: Element) -> str:
     return element.name
 
 
+def label_of(field: Field) -> str:
+    """An extension goes by its full name, in brackets."""
+    return field.json_name if field.is_extension else field.name
+
+
 def _number_of(element: Any) -> Hashable:
     return int(element.number)
 
 
-def member_events(pair: Kept[Any]) -> Iterator[Event]:
-    """Also fills `pair.members`."""
+def member_events(
+    pair: Kept[Any], old_extensions: Sequence[Field] = (), new_extensions: Sequence[Field] = ()
+) -> Iterator[Event]:
+    """Also fills `pair.members`. The extensions given are paired as if they were fields."""
     if isinstance(pair.old, Message):
-        yield from _events(pair, pair.old.fields, pair.new.fields, name_of, _number_of)
+        old, new = [*pair.old.fields, *old_extensions], [*pair.new.fields, *new_extensions]
+        yield from _events(pair, old, new, label_of, _number_of)
         yield from _oneofs(pair)
     elif isinstance(pair.old, Enum):
         yield from _events(pair, pair.old.values, pair.new.values, name_of, _number_of)
@@ -60,6 +68,8 @@ def _events(pair: Kept[Any], old: Sequence[E], new: Sequence[E], *keys: Callable
 
 def _oneofs(pair: Kept[Message]) -> Iterator[Event]:
     """A oneof is kept under its name, or renamed with the same kept fields. Otherwise its fields tell the story."""
+    if not (pair.old.proto.oneof_decl and pair.new.proto.oneof_decl):
+        return iter(())
     members: dict[Element, set[Field]] = {}
     for kept in pair.members:
         for oneof in filter(None, (kept.old.oneof, kept.new.oneof)):

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept
 from proto_guard.changes.files import definitions, likeness, pair_files
 from proto_guard.changes.members import match, member_events, name_of
+from proto_guard.changes.usage import Identity, enum_users, extensions_by_message
+from proto_guard.levels import Side
+from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
 
 
@@ -33,9 +36,11 @@ class Changes:
         self.versions = versions
         self._by_name = by_name
         self._file_key = file_key
+        self._sides = {"old": old, "new": new}
+        self._extensions: dict[Side, dict[Identity, list[Field]]] = {}
         self.events: list[Event] = []
         self._became: dict[tuple[str, str], Element] = {}
-        self._equal_files: set[str] = set()
+        self._equal_files: dict[str, File] = {}
         self._deleted: dict[Element, Kept[Any] | None] = {}
         self._added: dict[Element, Kept[Any] | None] = {}
         self._messages: dict[tuple[str, str], Kept[Message]] = {}
@@ -43,7 +48,7 @@ class Changes:
         self._files, gone, fresh = pair_files(old, new, file_key)
         for before, after in self._files:
             if _identical(before, after):
-                self._equal_files.add(before.path)
+                self._equal_files[before.path] = after
             else:
                 self._keep(before, after, None)
         self._deleted.update((element, None) for file in gone for element in definitions(file))
@@ -55,6 +60,8 @@ class Changes:
 
     def same_type(self, old: Element, new: Element) -> bool:
         """Whether the two are one definition, whose own changes are reported where it is defined."""
+        if old.full_name != new.full_name and _is_well_known(old) != _is_well_known(new):
+            return False  # a well-known type's JSON form comes with its name
         if old.identity in self._became:
             return self._became[old.identity].identity == new.identity
         if self._by_name:
@@ -65,31 +72,32 @@ class Changes:
         """Whether the comparison takes the two for one file, whatever they are called."""
         return self._file_key(old) == self._file_key(new)
 
+    def became(self, old: Element) -> Element | None:
+        if twin := self._equal_files.get(old.file.path):
+            return twin.symbols.get(old.full_name)
+        return self._became.get(old.identity)
+
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
-        """The fields that hold this enum on both sides, those in its own file first."""
-        fields = self._enum_fields.get(pair.old.identity, ())
-        found = [kept for kept in fields if kept.new.enum and kept.new.enum.identity == pair.new.identity]
-        return sorted(
-            found, key=lambda kept: (kept.old.file.path != pair.old.file.path, kept.old.in_map, kept.old.identity)
-        )
+        """The fields that hold this enum on both sides."""
+        return self._enum_users.get((pair.old.identity, pair.new.identity), [])
+
+    def extensions(self, message: Message, side: Side) -> list[Field]:
+        if not message.proto.extension_range:
+            return []
+        if side not in self._extensions:
+            self._extensions[side] = extensions_by_message(self._sides[side])
+        return self._extensions[side].get(message.identity, [])
 
     @cached_property
-    def _enum_fields(self) -> dict[tuple[str, str], list[Kept[Field]]]:
-        fields: list[Kept[Any]] = [
-            event for event in self.events if isinstance(event, Kept) and isinstance(event.old, Field)
-        ]
+    def _enum_users(self) -> dict[tuple[Identity, Identity], list[Kept[Field]]]:
+        fields = [event for event in self.events if isinstance(event, Kept) and isinstance(event.old, Field)]
         for before, after in self._files:
-            for message in before.all_messages:
-                became = self._became.get(message.identity) or after.symbols.get(message.full_name)
-                if message.identity not in self._messages and isinstance(became, Message):
-                    fields += (Kept(*pair) for pair in match(message.fields, became.fields, name_of)[0])
+            for message in filter(_is_declared, before.all_messages):
+                if message.identity not in self._messages and isinstance(same := self.became(message), Message):
+                    fields += map(Kept, message.fields, same.fields)
             if before.path in self._equal_files:
                 fields += map(Kept, before.all_extensions, after.all_extensions)
-        users = defaultdict(list)
-        for kept in fields:
-            if kept.old.enum:
-                users[kept.old.enum.identity].append(kept)
-        return users
+        return enum_users(fields)
 
     def _keep(self, old: Any, new: Any, parent: Kept[Any] | None) -> None:
         pair = Kept(old, new, parent)
@@ -134,7 +142,8 @@ class Changes:
         added = {element.identity: element for element in self._added}
         for event in self.events if deleted and added else ():  # grows as renamed types are paired
             for old, new in _types_used(event) if isinstance(event, Kept) else ():
-                if old.identity in deleted and new.identity in added and _shape(old) == _shape(new):
+                gone_and_new = old.identity in deleted and new.identity in added
+                if gone_and_new and _shape(old) == _shape(new):
                     self._take(deleted.pop(old.identity), added.pop(new.identity))
 
     def _pair_extensions(self) -> None:
@@ -172,10 +181,10 @@ class Changes:
         for element, scope in self._deleted.items():
             if element.file in files and scope is None:
                 files[element.file].lost.append(element)
-            elif not _is_group(element):
+            elif not is_group(element):
                 self.events.append(Deleted(element, scope))
         self.events += files.values()
-        self.events += (Added(element, scope) for element, scope in self._added.items() if not _is_group(element))
+        self.events += (Added(element, scope) for element, scope in self._added.items() if not is_group(element))
         self.events += (Added(file, None) for file in fresh)
 
 
@@ -183,17 +192,28 @@ def _is_declared(element: Element) -> bool:
     return not (isinstance(element, Message) and element.is_map_entry)
 
 
-def _is_group(element: Element) -> bool:
+def _is_well_known(element: Element) -> bool:
+    return element.file.package == "google.protobuf"
+
+
+def is_group(element: Element) -> bool:
     """A group's message comes and goes with its field."""
-    parent = element.parent
-    return isinstance(parent, Message) and any(field.is_group and field.message is element for field in parent.fields)
+    return element.file.edition == PROTO2 and element.parent is not None and element in _groups(element.parent)
+
+
+@lru_cache(maxsize=16)
+def _groups(scope: Any) -> set[Element]:
+    fields = [*getattr(scope, "fields", ()), *scope.extensions]
+    return {field.message for field in fields if field.is_group}
 
 
 def _same_surroundings(old: File, new: File) -> bool:
     """Whether equal descriptors in the two files mean the same."""
     if old.edition != new.edition or old.package != new.package or old.features != new.features:
         return False
-    return old.visible_paths <= new.visible_paths
+    if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
+        return False
+    return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 
 
 def _identical(old: File, new: File) -> bool:
@@ -217,6 +237,7 @@ def _types_used(pair: Kept[Any]) -> Iterator[tuple[Element, Element]]:
             yield before, after
 
 
+@lru_cache(maxsize=16)
 def _shape(element: Element) -> object:
     if isinstance(element, Enum):
         return {(value.name, value.number) for value in element.values}

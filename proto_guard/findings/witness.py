@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from proto_guard.findings.finding import Witness
+from proto_guard.rules.encoding import telling
 from proto_guard.rules.field_values import default_text
 from proto_guard.rules.record import Harm, Probe
-from proto_guard.samples.values import Sample, minimal, typical
+from proto_guard.samples.values import Sample, minimal
 from proto_guard.samples.wire import encode
 from proto_guard.schema.model import Field, Message
 from proto_guard.schema.runtime import runtime_for
 
 _ATTEMPTS = 6
 _LONGEST_ERROR = 120
+_least = lru_cache(maxsize=64)(minimal)  # a wide message may have a finding on every field
 
 
 def first_witness(harms: Iterable[Harm]) -> tuple[Harm, Witness] | None:
@@ -35,9 +40,9 @@ def _run(harm: Harm) -> Witness | None:
     written = [field for field, _ in probe.writes]
     holder = probe.writer or written[0].owner
     writer, reader = (step.owner for step in probe.via[0]) if probe.via else (holder, probe.reader)
-    sent = _instance(writer, written)
+    sent = _instance(writer, [*written, *(step for step, _ in probe.via)])
     sent.ParseFromString(encode(_sample(probe, holder)))
-    received = _instance(reader, probe.watch)
+    received = _instance(reader, [*probe.watch, *(step for _, step in probe.via)])
     if probe.encoding == "binary":
         data = sent.SerializeToString()
         payload, failure = data.hex(), _read_binary(received, data)
@@ -50,7 +55,7 @@ def _run(harm: Harm) -> Witness | None:
         read = f"an error: {failure.splitlines()[0][:_LONGEST_ERROR]}"
     else:
         read = _describe(received, [step for _, step in probe.via], probe.watch)
-    if wrote == read:
+    if wrote == read or (not failure and _reads_the_same_by_default(probe, received)):
         return None
     return Witness(
         "binary" if probe.encoding == "binary" else "json",
@@ -63,19 +68,33 @@ def _run(harm: Harm) -> Witness | None:
     )
 
 
+def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
+    """An enum value that is dropped shows nothing if it is also the reader's default."""
+    if len(probe.writes) != 1 or len(probe.watch) != 1:
+        return False
+    (written, values), watched = probe.writes[0], probe.watch[0]
+    if not (written.enum and watched.enum) or written.repeated or watched.repeated or watched.in_map:
+        return False
+    number = telling(written) if values is None else next(iter(values), None)
+    value = written.enum.by_number.get(number) if isinstance(number, int) else None
+    unset = watched.number not in _numbers_set(received, [step for _, step in probe.via])
+    return unset and value is not None and value.name == default_text(watched)
+
+
 def _sample(probe: Probe, holder: Message) -> Sample:
-    sample = minimal(holder)
+    sample = dict(_least(holder))
     for field, values in probe.writes:
-        sample[field] = [typical(field)] if values is None else list(values)
+        sample[field] = [telling(field)] if values is None else list(values)
     for step, _ in reversed(probe.via):
-        sample = {**minimal(step.owner), step: [sample]}
+        sample = {**_least(step.owner), step: [sample]}
     return sample
 
 
 def _instance(message: Message, fields: Sequence[Field]) -> Any:
+    runtime = runtime_for(message.file)
     for field in fields:  # an extension's file may be another than its message's
-        runtime_for(field.file)
-    return runtime_for(message.file).message_class(message.full_name)()
+        runtime.load(field.file)
+    return runtime.message_class(message.full_name)()
 
 
 def _read_binary(received: Any, data: bytes) -> str | None:
@@ -96,7 +115,9 @@ def _through_json(sent: Any, received: Any, *, proto_names: bool) -> tuple[str, 
         sent, preserving_proto_field_name=proto_names, indent=None, descriptor_pool=pools[0]
     )
     try:
-        json_format.Parse(text, received, ignore_unknown_fields=True, descriptor_pool=pools[1])
+        with warnings.catch_warnings():  # the runtime warns of some values that it still takes
+            warnings.simplefilter("ignore")
+            json_format.Parse(text, received, ignore_unknown_fields=True, descriptor_pool=pools[1])
     except json_format.ParseError as error:
         return text, str(error)
     return text, None
@@ -104,9 +125,7 @@ def _through_json(sent: Any, received: Any, *, proto_names: bool) -> tuple[str, 
 
 def _describe(message: Any, via: Sequence[Field], watched: Sequence[Field]) -> str:
     """The message in text format, and what the watched fields read as where they are unset."""
-    from google.protobuf import text_format
-
-    parts = [text_format.MessageToString(message, as_one_line=True, as_utf8=True)]
+    parts = [" ".join(_words(message.ListFields()))]
     present = _numbers_set(message, via)
     path = "".join(f"{step.name}." for step in via)
     for field in watched:
@@ -114,6 +133,25 @@ def _describe(message: Any, via: Sequence[Field], watched: Sequence[Field]) -> s
             name = path + (field.json_name if field.is_extension else field.name)
             parts.append(f"no {name}" if field.default is None else f"{name}: {default_text(field)} (unset)")
     return ", ".join(filter(None, parts)) or "an empty message"
+
+
+def _words(fields: Iterable[tuple[Any, Any]]) -> Iterator[str]:
+    """Text format on one line. The runtime's own printer fails on a map that holds invalid UTF-8."""
+    from google.protobuf import text_format
+
+    for field, held in fields:
+        name = f"[{field.full_name}]" if field.is_extension else field.name
+        is_map = field.message_type and field.message_type.GetOptions().map_entry
+        for value in held if field.is_repeated else [held]:
+            if field.message_type:
+                inner = (
+                    zip(field.message_type.fields, (value, held[value]), strict=True) if is_map else value.ListFields()
+                )
+                yield from (name, "{", *_words(inner), "}")
+            else:
+                text = io.StringIO()
+                text_format.PrintFieldValue(field, value, text, as_utf8=True)
+                yield f"{name}: {text.getvalue()}"
 
 
 def _numbers_set(message: Any, via: Sequence[Field]) -> set[int]:

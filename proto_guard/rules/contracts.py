@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Added, Kept
@@ -155,6 +156,7 @@ _PROMISES: dict[type, dict[str, Callable[[Any, Element], Iterable[str]]]] = {
 }
 
 
+@lru_cache(maxsize=4)
 def _still_defined(file: File) -> set[str]:
     """A resource may move between a message and the file's own definitions."""
     resources = [custom_option(message, "google.api.resource") for message in file.all_messages]

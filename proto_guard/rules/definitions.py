@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from proto_guard.changes.events import Deleted, Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, rule
-from proto_guard.rules.retiring import span_text, subtract
+from proto_guard.changes.files import definitions
+from proto_guard.changes.pairing import is_group
+from proto_guard.rules.record import CODE, Breach, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
 
 _IMPORTS = Harm("source")
@@ -102,6 +103,27 @@ def file_moved(pair: Kept[File], context: Context) -> Iterator[Breach]:
 
 
 @rule(
+    "public-import-removed", Kept, File, level="source",
+    why="Schemas and code that reached a definition through this file's `import public` no longer find it.",
+    fix="Keep the `import public`.",
+    before='import public "lid.proto";\n// file: lid.proto\nmessage Lid { }',
+    after='import "lid.proto";\n// file: lid.proto\nmessage Lid { }',
+)  # fmt: skip
+def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Breach]:
+    if context.versions or not pair.old.proto.public_dependency:
+        return
+    passed_on = {file.name for file in pair.new.exported}
+    offered = {element.full_name for file in pair.new.exported for element in definitions(file)}
+    public = {pair.old.proto.dependency[index] for index in pair.old.proto.public_dependency}
+    for imported in pair.old.imports:
+        if imported.name in public - passed_on:
+            had = (element for file in imported.exported for element in definitions(file))
+            if any((context.became(element) or element).full_name not in offered for element in had):
+                message = f"{pair.old.path} no longer passes on {imported.name}"
+                yield Breach(message, f'keep `import public "{imported.name}";`', [_IMPORTS], imported.name)
+
+
+@rule(
     "package-changed", Kept, File, level="wire",
     why="Generated names change (`package`). A service's package is part of every call's path, so old clients fail "
     "(`wire`). Without a service the bytes are unchanged, but an Any no longer finds its type: a warning at `wire`.",
@@ -114,7 +136,8 @@ def package_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
         return
     before, after = pair.old.package or "(none)", pair.new.package or "(none)"
     harms = [CODE]
-    if any(service.methods for service in pair.old.services):
+    stayed = {service.name for service in pair.new.services}  # the others were moved or deleted
+    if any(service.methods and service.name in stayed for service in pair.old.services):
         harms.append(Harm("wire", note="old clients call its services under the old package"))
     elif pair.old.messages:
         harms.append(hazard("wire", _TYPE_URL))
@@ -139,7 +162,8 @@ def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
     before, after = pair.old.full_name, pair.new.full_name
     if pair.parent is not None and _stayed(pair):
         return
-    if before != after:
+    renamed_with_field = pair.old.name.lower() != pair.new.name.lower() and is_group(pair.old) and is_group(pair.new)
+    if before != after and not renamed_with_field:
         harms = [CODE, hazard("wire", _TYPE_URL)] if isinstance(pair.old, Message) else [CODE]
         message = f"{pair.old.noun} {before} was renamed to {after}"
         yield Breach(message, f"keep the name {before}", harms, f"{before} -> {after}")
@@ -190,42 +214,3 @@ def _exported(element: Message | Enum) -> bool:
 def type_made_local(pair: Kept[Any], context: Context) -> Iterator[Breach]:
     if _exported(pair.old) and not _exported(pair.new):
         yield Breach(f"{pair.old.name} can no longer be used by other files", f"mark {pair.new.name} `export`", [CODE])
-
-
-@rule(
-    "extension-range-shrunk", Kept, Message, level="package",
-    why="Other schemas that extend the message in the lost range stop compiling. Unless the range is now reserved, "
-    "their numbers may be used again: a warning at `wire`.",
-    fix="Keep the range.",
-    before='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }',
-    after='syntax = "proto2";\nmessage Crate { extensions 100 to 149; }',
-)  # fmt: skip
-def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Breach]:
-    if not pair.old.proto.extension_range:
-        return
-    became_fields = [(kept.new.number,) * 2 for kept in pair.members if kept.old.is_extension]
-    if lost := subtract(pair.old.extension_ranges, [*pair.new.extension_ranges, *became_fields]):
-        text = ", ".join(span_text(span, pair.old) for span in lost)
-        reusable = subtract(lost, pair.new.reserved_ranges)
-        harms = [CODE, hazard("wire", "extensions elsewhere may have used those numbers")] if reusable else [CODE]
-        yield Breach(f"{pair.old.name} no longer takes extensions {text}", f"keep `extensions {text};`", harms, text)
-
-
-@rule(
-    "message-set-changed", Kept, Message, level="wire",
-    why="message_set_wire_format writes extensions in another layout.",
-    fix="Keep the option as it was.",
-    before='syntax = "proto2";\nmessage Crate { option message_set_wire_format = true; extensions 4 to 99; }',
-    after='syntax = "proto2";\nmessage Crate { extensions 4 to 99; }',
-)  # fmt: skip
-def message_set_changed(pair: Kept[Message], context: Context) -> Iterator[Breach]:
-    before, after = (str(side.proto.options.message_set_wire_format).lower() for side in (pair.old, pair.new))
-    if before != after:
-        harms = [Harm("wire", side, _any_extension(writer, reader)) for writer, reader, side in directions(pair)]
-        message = f"message_set_wire_format of {pair.old.name} changed from {before} to {after}"
-        yield Breach(message, f"keep it {before}", harms, f"{before} -> {after}")
-
-
-def _any_extension(writer: Message, reader: Message) -> Probe | None:
-    fields = (field for field in writer.file.all_extensions if field.owner is writer)
-    return next((Probe(((field, None),), reader) for field in fields), None)

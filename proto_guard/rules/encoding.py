@@ -34,6 +34,17 @@ def json_form(kind: Message | Enum) -> str | None:
     return _JSON_FORMS.get(kind.full_name)
 
 
+def telling(field: Field) -> Value:
+    """A value that is really written, even for an open enum that names only zero."""
+    if field.enum and not field.enum.closed and len(field.enum.by_number) == 1 and not json_form(field.enum):
+        return unused_number(field.enum)
+    return typical(field)
+
+
+def same_family(one: Field, other: Field) -> bool:
+    return _FAMILY[one.kind] == _FAMILY[other.kind]
+
+
 def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
     """For two fields of different kinds. Two messages or two enums are compared by structure instead."""
     if (value := _misread(writer, reader)) is not None:
@@ -48,12 +59,12 @@ def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
 
 def _misread(writer: Field, reader: Field) -> Value | None:
     """A value that the reader gets wrong in binary, if there is one."""
-    if _FAMILY[writer.kind] != _FAMILY[reader.kind] or writer.delimited != reader.delimited:
-        return typical(writer)
+    if not same_family(writer, reader) or writer.delimited != reader.delimited:
+        return telling(writer)
     if _FAMILY[writer.kind] == "length":
         if reader.kind == "bytes" or (writer.kind == "bytes" and reader.kind == "string" and not reader.verifies_utf8):
             return None
-        return NOT_UTF8 if writer.kind == "bytes" else typical(writer)
+        return NOT_UTF8 if writer.kind == "bytes" else telling(writer)
     return next((number for number in _numbers(writer, reader) if not holds(reader, number)), None)
 
 

@@ -1,46 +1,32 @@
-"""Rules on enums and their values. A field that holds the enum carries each witness."""
+"""Rules on enums and their values."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
+from proto_guard.rules.carriers import carried
 from proto_guard.rules.encoding import unused_number
-from proto_guard.rules.field_values import routed
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, probe, rule
+from proto_guard.rules.record import CODE, Breach, Context, Harm, directions, hazard, rule
 from proto_guard.rules.retiring import deletion, renumbering
-from proto_guard.schema.model import Enum, EnumValue, Field, Message
+from proto_guard.schema.model import Enum, EnumValue, Field
 
 
-def _carried(
-    users: Sequence[Kept[Field]], side: Side, number: int | None, encoding: Literal["binary", "json"] = "binary"
-) -> Probe | None:
-    """The first user, set to `number` or left unset."""
-    if not users:
-        return None
-    user = users[0]
-    writer, reader, _ = directions(user)[side == "old"]
-    recipe = probe(writer, reader, () if number is None else [number], encoding)
-    maps = [_map_holding(field) for field in (user.old, user.new)]
-    return routed(Harm("wire", side, recipe), ((maps[0], maps[1]),)).probe if maps[0] and maps[1] else recipe
-
-
-def _map_holding(value: Field) -> Field | None:
-    holder = value.owner.parent
-    siblings = holder.fields if value.in_map and isinstance(holder, Message) else ()
-    return next((field for field in siblings if field.entry is value.owner), None)
+@lru_cache(maxsize=4)  # asked once for each of an enum's values
+def _requiring(enums: Kept[Enum], side: Side, context: Context) -> list[Kept[Field]]:
+    return [user for user in context.users(enums) if (user.new if side == "new" else user.old).required]
 
 
 def _unknown_to_closed(value: EnumValue, enums: Kept[Enum], side: Side, context: Context) -> Harm:
     """A closed enum treats a number that it lacks as an unknown field, which leaves a required field unset."""
-    users = context.users(enums)
-    if required := [user for user in users if (user.new if side == "new" else user.old).required]:
+    if required := _requiring(enums, side, context):
         note = f"{side} code refuses a message whose required {required[0].old.name} is {value.name}"
-        return Harm("wire", side, _carried(required, side, value.number), note=note)
+        return Harm("wire", side, carried(required, side, value.number), note=note)
     note = f"the enum is closed, so {side} code reads {value.name} as unset"
-    return hazard("wire", note, side, _carried(users, side, value.number))
+    return hazard("wire", note, side, carried(context.users(enums), side, value.number))
 
 
 def _enums(event: Any) -> Kept[Enum]:
@@ -66,11 +52,11 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
     harms = list(breach.harms)
     users = context.users(enums)
     if taker:
-        harms.append(Harm("wire", "new", _carried(users, "new", old.number)))
+        harms.append(Harm("wire", "new", carried(users, "new", old.number)))
     elif not holder and enums.new.closed:
         harms.append(_unknown_to_closed(old, enums, "new", context))
     if enums.old.by_number[old.number] is old:
-        lost = _carried(users, "new", old.number, "json")
+        lost = carried(users, "new", old.number, "json")
         # While an alias keeps the value alive, its old name in JSON is a value lost, not a value retired.
         harms.append(
             Harm("json", "new", lost) if holder else hazard("json", "new code drops it from JSON", "new", lost)
@@ -88,7 +74,7 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
 def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterator[Breach]:
     if pair.old.number != pair.new.number:
         users = context.users(_enums(pair))
-        harms = [Harm("wire", side, _carried(users, side, writer.number)) for writer, _, side in directions(pair)]
+        harms = [Harm("wire", side, carried(users, side, writer.number)) for writer, _, side in directions(pair)]
         yield renumbering(pair, pair.old.parent.by_number, pair.new.parent.by_number, harms)._replace(part=(2,))
 
 
@@ -107,20 +93,19 @@ def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Brea
     if old.name != new.name and not context.was_retired(new):
         users = context.users(_enums(pair))
         harms = [
-            Harm(
-                "json",
-                side,
-                _carried(users if writer.parent.by_number[old.number] is writer else (), side, old.number, "json"),
-            )
+            Harm("json", side, carried(users, side, old.number, "json"))
             for writer, _, side in directions(pair)
+            if writer.parent.by_number[old.number] is writer  # no writer uses a later alias
         ]
+        if old.parent.by_number[old.number] is not old and old.name not in new.parent.reserved_names:
+            harms.append(Harm("json", "new"))
         change = f"{old.name} -> {new.name}"
         yield Breach(f"{old.name} was renamed to {new.name}", f"keep the name {old.name}", [*harms, CODE], change)
     elif old.name == new.name and old.parent.by_number[old.number] is old and first.name not in old.parent.by_name:
         yield Breach(
             f"{old.name} is now written to JSON as its new alias {first.name}",
             f"put {first.name} after {old.name}",
-            [Harm("json", "old", _carried(context.users(_enums(pair)), "old", old.number, "json"))],
+            [Harm("json", "old", carried(context.users(_enums(pair)), "old", old.number, "json"))],
             f"{old.name} -> {first.name}",
         )
 
@@ -156,7 +141,7 @@ def enum_openness_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach
     if pair.old.closed != pair.new.closed:
         side: Side = "old" if pair.old.closed else "new"
         before, after = ("closed", "open") if pair.old.closed else ("open", "closed")
-        harms = [Harm("wire", side, _carried(context.users(pair), side, unused_number(pair.old, pair.new))), CODE]
+        harms = [Harm("wire", side, carried(context.users(pair), side, unused_number(pair.old, pair.new))), CODE]
         fix = f"keep it {before}, as an edition can with features.enum_type = {before.upper()}"
         yield Breach(f"{pair.old.name} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
 
@@ -175,7 +160,7 @@ def enum_default_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach]
         return
     users = context.users(pair)
     relying = [user for user in users if not any(_has_own_value(field) for field in (user.old, user.new))]
-    harms = [Harm("wire", side, _carried(relying, side, None)) for _, _, side in directions(pair)]
+    harms = [Harm("wire", side, carried(relying, side, None)) for _, _, side in directions(pair)]
     yield Breach(
         f"the first value of {pair.old.name}, its default, changed from {old.name} to {new.name}",
         f"keep {old.name} first",

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
-from proto_guard.rules.encoding import NOT_UTF8, value_harms
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, rule
+from proto_guard.rules.encoding import NOT_UTF8, same_family, value_harms
+from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value, typical
 from proto_guard.schema.model import Field
 
@@ -20,14 +20,6 @@ def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Fiel
     if old.entry and new.entry:
         return [(Kept(*inner), ((old, new),)) for inner in zip(old.entry.fields, new.entry.fields, strict=True)]
     return [(pair, ())]
-
-
-def routed(harm: Harm, via: tuple[tuple[Field, Field], ...]) -> Harm:
-    """The same harm, seen from the message at the start of the (old, new) fields in `via`."""
-    if not harm.probe or not via:
-        return harm
-    steps = via if harm.reader == "new" else tuple((new, old) for old, new in via)
-    return harm._replace(probe=harm.probe._replace(via=steps + harm.probe.via))
 
 
 @rule(
@@ -52,6 +44,9 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     if not harms and not swaps:
         return
     before, after = pair.old.type_text, pair.new.type_text
+    if before == after and harms:  # a message became an enum of the same name, or the other way round
+        kinds = next((slot.old.kind, slot.new.kind) for slot, _ in _slots(pair) if slot.old.kind != slot.new.kind)
+        before, after = f"{kinds[0]} {before}", f"{kinds[1]} {after}"
     if before == after:
         old_home, new_home = swaps[-1].old.file.path, swaps[-1].new.file.path
         change, what = f"{old_home} -> {new_home}", f"from the {before} of {old_home} to that of {new_home}"
@@ -80,6 +75,10 @@ def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Brea
         yield Breach(f"{name} changed from {before} to {after}", f"keep {name} {before}", harms, f"{before} -> {after}")
 
 
+def _in_keys(field: Field, via: object) -> str | None:
+    return "in its keys" if via and field.number == 1 else None
+
+
 @rule(
     "field-utf8-changed", Kept, Field, level="wire",
     why="A string that is not verified (proto2's default) may hold any bytes. "
@@ -90,7 +89,7 @@ def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Brea
 )  # fmt: skip
 def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     harms = [
-        routed(Harm("wire", side, probe(writer, reader, [NOT_UTF8])), via)
+        routed(Harm("wire", side, probe(writer, reader, [NOT_UTF8]), note=_in_keys(writer, via)), via)
         for slot, via in _slots(pair)
         for writer, reader, side in directions(slot)
         if writer.kind == "string" and reader.verifies_utf8 and not writer.verifies_utf8
@@ -195,8 +194,11 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Breac
     if not (old.has_default or new.has_default or old.enum or new.enum) or old.default is None or new.default is None:
         return
     before, after = default_text(old), default_text(new)
-    if old.default == new.default or before == after or not (old.default or new.default):
+    # NaN differs from itself, and -0.0 equals 0.0, so those are told by their text.
+    if before == after or (old.default == new.default and not isinstance(old.default, float)):
         return
+    if not same_family(old, new):
+        return  # field-type-changed: no value at all gets across
     if old.enum and new.enum and not (old.has_default or new.has_default) and context.same_type(old.enum, new.enum):
         return  # enum-default-changed
     harms = [

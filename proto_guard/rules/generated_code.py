@@ -17,6 +17,11 @@ def _pascal(text: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in re.findall(r"[A-Za-z]+\d*|\d+", text))
 
 
+def _capitalised(text: str) -> str:
+    """As Ruby and Swift do it: unlike in C# and Java, a digit starts no new word."""
+    return "".join(word[:1].upper() + word[1:] for word in text.split("_"))
+
+
 def _joined(file: File, separator: str, case: Callable[[str], str] = _pascal) -> str:
     return separator.join(map(case, file.package.split(".")))
 
@@ -44,8 +49,8 @@ _NAMING: dict[str, Callable[[File], str]] = {
     "php_namespace": lambda file: _joined(file, "\\", lambda word: word[:1].upper() + word[1:]),
     "php_class_prefix": lambda _: "",
     "php_metadata_namespace": lambda _: "",
-    "ruby_package": lambda file: _joined(file, "::"),
-    "swift_prefix": lambda file: _joined(file, "_") + "_" if file.package else "",
+    "ruby_package": lambda file: _joined(file, "::", _capitalised),
+    "swift_prefix": lambda file: _joined(file, "_", _capitalised) + "_" if file.package else "",
 }
 _SWITCHES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _OPTIMIZE_FOR = ("", "SPEED", "CODE_SIZE", "LITE_RUNTIME")

@@ -3,31 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from proto_guard.changes.events import Kept
+from proto_guard.levels import Side
 from proto_guard.rules.field_values import presence_hazard
 from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, rule
-from proto_guard.schema.model import Field, Oneof
+from proto_guard.schema.model import Element, Field, Message, Oneof
+
+_Mates = dict[Oneof | None, dict[Element, Kept[Field]]]
 
 
-def _exclusive(one: Field, other: Field) -> bool:
-    return one.oneof is not None and one.oneof is other.oneof
+@lru_cache(maxsize=4)  # asked once for each field that moved
+def _mates(message: Kept[Message]) -> dict[Side, _Mates]:
+    """For each oneof of a side, one of its kept fields from each oneof of the other. A field in none stands alone."""
+    mates: dict[Side, _Mates] = {"new": {}, "old": {}}
+    for kept in message.members:
+        for writer, reader, side in directions(kept):
+            mates[side].setdefault(reader.oneof, {}).setdefault(writer.oneof or writer, kept)
+    return mates
 
 
-def _collisions(pair: Kept[Field], others: list[Kept[Field]]) -> Iterator[Harm]:
+def _collisions(pair: Kept[Field], mates: dict[Side, _Mates]) -> Iterator[Harm]:
     """The writer may set two fields of which the reader keeps one."""
     for index, (writer, reader, side) in enumerate(directions(pair)):
-        for other_writer, other_reader, _ in (directions(other)[index] for other in others):
-            if _exclusive(reader, other_reader) and not _exclusive(writer, other_writer):
-                writes = ((writer, None), (other_writer, None))
-                yield Harm("wire", side, Probe(writes, reader.owner, (reader, other_reader)))
-                break
+        rivals = mates[side].get(reader.oneof, {}) if reader.oneof else {}
+        if rival := next((kept for group, kept in rivals.items() if group is not (writer.oneof or writer)), None):
+            other_writer, other_reader, _ = directions(rival)[index]
+            writes = ((writer, None), (other_writer, None))
+            yield Harm("wire", side, Probe(writes, reader.owner, (reader, other_reader)))
 
 
-def _only_renamed(old: Oneof, new: Oneof, others: list[Kept[Field]]) -> bool:
-    names = [{field.oneof.name for field in oneof.parent.fields if field.oneof} for oneof in (old, new)]
-    same_fields = all((other.old.oneof is old) == (other.new.oneof is new) for other in others)
-    return same_fields and old.name not in names[1] and new.name not in names[0]
+@lru_cache(maxsize=4)
+def _names(message: Message) -> set[str]:
+    return {field.oneof.name for field in message.fields if field.oneof}
+
+
+def _only_renamed(old: Oneof, new: Oneof, mates: dict[Side, _Mates]) -> bool:
+    same_fields = len(mates["old"][old]) == len(mates["new"][new]) == 1
+    return same_fields and old.name not in _names(new.parent) and new.name not in _names(old.parent)
 
 
 @rule(
@@ -43,10 +57,10 @@ def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]
     before, after = old.name if old else "(none)", new.name if new else "(none)"
     if before == after:
         return
-    others = [other for other in (pair.parent.members if pair.parent else ()) if other is not pair]
-    if old and new and _only_renamed(old, new, others):
+    mates = _mates(pair.parent or Kept(pair.old.owner, pair.new.owner))
+    if old and new and _only_renamed(old, new, mates):
         return
-    harms = [*_collisions(pair, others), CODE]
+    harms = [*_collisions(pair, mates), CODE]
     if pair.old.has_presence != pair.new.has_presence:
         harms.append(presence_hazard(pair))
     name = pair.old.name

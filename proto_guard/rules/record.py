@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from proto_guard.changes.events import Kept
@@ -50,7 +50,7 @@ class Breach(NamedTuple):
     subject: Kept[Any] | None = None  # if the change belongs to another element than the event's
 
 
-class Context(Protocol):
+class Context(Hashable, Protocol):
     """What a rule may ask about the whole comparison."""
 
     versions: bool
@@ -61,6 +61,12 @@ class Context(Protocol):
     def same_file(self, old: File, new: File) -> bool: ...
 
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]: ...
+
+    def became(self, old: Element) -> Element | None:
+        """The new definition, if the old one is among those compared and was kept."""
+
+    def extensions(self, message: Message, side: Side) -> list[Field]:
+        """The message's extensions in the compared files and their imports."""
 
     def was_retired(self, element: Element) -> bool:
         """Whether a later baseline lacked this new field's or enum value's number."""
@@ -86,14 +92,23 @@ LISTENERS: dict[tuple[type, type], list[Rule]] = {}
 
 
 def rule(
-    id: str, event: type, *kinds: type, level: Level, why: str, fix: str, before: str, after: str, blocks: bool = True
+    id: str,
+    events: type | tuple[type, ...],
+    *kinds: type,
+    level: Level,
+    why: str,
+    fix: str,
+    before: str,
+    after: str,
+    blocks: bool = True,
 ) -> Callable[[C], C]:
-    """Register a check for one kind of event on these kinds of element. `example.py` says how examples expand."""
+    """Register a check for these events on these kinds of element. `example.py` says how examples expand."""
 
     def register(check: C) -> C:
         RULES[id] = Rule(id, level, why, fix, before, after, blocks, check)
-        for kind in kinds:
-            LISTENERS.setdefault((event, kind), []).append(RULES[id])
+        for event in events if isinstance(events, tuple) else (events,):
+            for kind in kinds:
+                LISTENERS.setdefault((event, kind), []).append(RULES[id])
         return check
 
     return register
@@ -115,6 +130,19 @@ def probe(
     encoding: Literal["binary", "json", "json-proto-names"] = "binary",
 ) -> Probe:
     return Probe(((writer, values),), reader.owner, (reader,), encoding)
+
+
+def routed(harm: Harm, via: tuple[tuple[Field, Field], ...]) -> Harm:
+    """The same harm, seen from the message at the start of the (old, new) fields in `via`."""
+    if not harm.probe or not via:
+        return harm
+    steps = via if harm.reader == "new" else tuple((new, old) for old, new in via)
+    return harm._replace(probe=harm.probe._replace(via=steps + harm.probe.via))
+
+
+def both_readers(level: Level) -> list[Harm]:
+    """For data that neither schema at hand can write, such as that of a retired field."""
+    return [Harm(level, "new"), Harm(level, "old")]
 
 
 CODE = Harm("package")

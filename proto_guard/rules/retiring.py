@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from proto_guard.changes.events import Deleted, Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, directions, probe, rule
+from proto_guard.rules.carriers import carried
+from proto_guard.rules.record import CODE, Breach, Context, Harm, both_readers, directions, probe, rule
 from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
 
 Member = Field | EnumValue
@@ -36,7 +37,7 @@ def deletion(old: Member, home: Reserving, taker: Member | None) -> Breach:
     what = f"{old.noun} {old.name} was deleted"
     if taker:
         message = f"{what}, and its number {old.number} now belongs to {taker.name}"
-        return Breach(message, f"keep number {old.number} for {old.name}, or reserve it", [Harm("wire"), CODE])
+        return Breach(message, f"keep number {old.number} for {old.name}, or reserve it", [*both_readers("wire"), CODE])
     harms, lacking, statements = [CODE], [], []
     if not home.reserves(old.number) and old.number not in home.by_number:
         harms.append(Harm("wire"))
@@ -127,17 +128,33 @@ def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Bre
 )  # fmt: skip
 def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Breach]:
     old = pair.old
-    for member in members(pair.new) if old.proto.reserved_range or old.proto.reserved_name else ():
-        number, name = old.reserves(member.number), member.name in old.reserved_names
-        if number or name:
-            what = " and ".join([f"number {member.number}"] * number + [f"name {member.name}"] * name)
+    if not old.proto.reserved_range and not old.proto.reserved_name:
+        return
+    keys = _retired_keys(old) if isinstance(old, Message) else {}
+    for member in members(pair.new):
+        number = old.reserves(member.number)
+        reused = [f"number {member.number}"] * number
+        if member.name in old.reserved_names:
+            reused.append(f"name {member.name}")
+        elif isinstance(member, Field):
+            reused += [f"name {keys[key]} in JSON" for key in member.json_keys if key in keys][:1]
+        if what := " and ".join(reused):
             yield Breach(
                 f"{member.name} reuses the reserved {what}",
                 f"keep the {what} reserved, and take what was never used",
-                [Harm("wire" if number else "json")],
+                both_readers("wire" if number else "json"),
                 f"{member.name} = {member.number}",
                 subject=Kept(member, member, pair),
             )
+
+
+def _retired_keys(message: Message) -> dict[str, str]:
+    """The reserved names, by each JSON key that their fields had and that no field has kept."""
+    keys = {}
+    for name in sorted(message.reserved_names):
+        first, *rest = name.split("_")
+        keys[name] = keys[first + "".join(word[:1].upper() + word[1:] for word in rest)] = name
+    return {key: name for key, name in keys.items() if key not in message.by_json_key}
 
 
 @rule(
@@ -151,9 +168,11 @@ def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Brea
 def number_reused(pair: Kept[Any], context: Context) -> Iterator[Breach]:
     old, new = pair.old, pair.new
     if old.name != new.name and context.was_retired(new):
-        harms = [Harm("wire")]
         if isinstance(old, Field):
             harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
+        else:
+            users = context.users(pair.parent) if pair.parent else []
+            harms = [Harm("wire", side, carried(users, side, old.number)) for _, _, side in directions(pair)]
         yield Breach(
             f"{new.name} reuses number {old.number}, which was retired with {old.name}",
             f"reserve {old.number}, and give {new.name} a number that was never used",

@@ -19,6 +19,10 @@ _OPTIONS: dict[type, tuple[str, ...]] = {
 _EXEMPTIONS = {"ignore", "ignore_empty", "skip", "skipped", "disabled", "ignored"}
 _IGNORED_NOTHING = ("IGNORE_UNSPECIFIED", False, None)
 _LOWER, _UPPER = ("gt", "gte"), ("lt", "lte")
+_NEVER_EMPTY = {
+    "const", "prefix", "suffix", "contains", "email", "hostname", "address", "host_and_port", "ip", "ipv4", "ipv6",
+    "uri", "uuid", "tuuid",
+}  # fmt: skip
 _DEFINITIONS = """
 // file: validate/validate.proto
 syntax = "proto2";
@@ -45,14 +49,20 @@ def _flatten(value: Any, path: Path) -> dict[Path, Any]:
 def _bound(rules: dict[Path, Any], scope: Path, names: tuple[str, str]) -> tuple[Any, bool] | None:
     """A limit that sorts higher as it gets tighter."""
     sign = 1 if names is _LOWER else -1
-    found = ((sign * rules[(*scope, name)], name == names[0]) for name in names if (*scope, name) in rules)
-    return next(found, None)
+    for name in names:
+        if (limit := rules.get((*scope, name))) is not None:
+            strict = name == names[0]
+            # Among integers, more than 0 is at least 1.
+            return (sign * limit + strict, False) if isinstance(limit, int) else (sign * limit, strict)
+    return None
 
 
 def _is_tighter(path: Path, before: dict[Path, Any], after: dict[Path, Any]) -> bool:
     name, old, new = path[-1], before.get(path), after.get(path)
     if name in _EXEMPTIONS:
         return old not in _IGNORED_NOTHING and new not in (old, "IGNORE_ALWAYS")
+    if name == "strict":  # the one switch that is on when unset
+        return old is False and new is not False
     if new is None or new == old:
         return False
     for names in (_LOWER, _UPPER):
@@ -122,7 +132,16 @@ def constrained_field_added(event: Added[Field], context: Context) -> Iterator[B
 
 
 def _refuses_unset(field: Field, path: Path, value: Any) -> bool:
-    if path[-1] == "required":
+    """Without presence an unset field is checked as its zero value."""
+    name = path[-1]
+    if name == "required":
         return bool(value)
-    at_least = path[-1].startswith("min_") or path[-1] in ("len", "gte")
-    return not field.has_presence and ((at_least and value > 0) or (path[-1] == "gt" and value >= 0))
+    if field.has_presence:
+        return False
+    if name.startswith("min_") or name in ("len", "len_bytes", "gte"):
+        return bool(value > 0)
+    if name in ("gt", "lt", "lte"):
+        return bool(value >= 0 if name == "gt" else value <= 0 if name == "lt" else value < 0)
+    if name in ("in", "not_in"):
+        return all(value) == (name == "in")
+    return name in _NEVER_EMPTY and bool(value)
