@@ -1,7 +1,7 @@
 """buf.yaml and buf.work.yaml are the lowest layer of configuration."""
 
 import pytest
-from support import proto, run
+from support import proto, run, write
 
 from proto_guard.config.buf_rules import BUF_RULES, expand
 from proto_guard.rules import RULES
@@ -132,3 +132,12 @@ def test_every_buf_rule_id_is_mapped(tmp_path, version):
     assert len(ids) > 50
     assert [id for id in ids if not expand([id])] == []
     assert {rule for mapped in BUF_RULES.values() for rule, _ in mapped.selectors} <= RULES.keys()
+
+
+def test_imports_from_outside_the_workspace(repo, tmp_path):
+    library = {"a.proto": proto('import "b.proto"; message A { B b = 1; }'), "b.proto": proto("message B { }")}
+    write(tmp_path / "library", library)
+    body = f'import "a.proto"; {BASE} message User {{ A a = 1; }}'
+    repo.commit({"buf.yaml": "version: v2", "depot.proto": proto(body)})
+    repo.write({"depot.proto": proto(body.replace("int64", "int32"))})
+    assert repo.check("-I", tmp_path / "library").rules == ["field-type-changed"]

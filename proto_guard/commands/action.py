@@ -19,7 +19,6 @@ from proto_guard.commands.comparing import judge_project
 from proto_guard.commands.project import Project
 from proto_guard.errors import CannotJudge
 from proto_guard.files import write_atomically
-from proto_guard.findings.finding import Bump, Verdict
 from proto_guard.report import github, markdown, render
 from proto_guard.report.markup import escape
 from proto_guard.report.phrases import summary
@@ -56,7 +55,7 @@ def _flags(*inputs: str) -> list[str]:
 
 def _run() -> int:
     project = _project()
-    verdict, bump = _judge(project)
+    verdict = judge_project(project, project.baselines())
     fixtures = _verify_fixtures(project) if project.settings.fixtures else None
     title, sections = summary(verdict), markdown.sections(verdict)
     if fixtures:
@@ -70,7 +69,7 @@ def _run() -> int:
         write_atomically(Path(sarif), render(verdict, "sarif").encode())
     status = max(int(verdict.blocked), fixtures.status if fixtures else 0)
     _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
-    _append("GITHUB_OUTPUT", f"verdict={('pass', 'fail', 'error')[min(status, CANNOT_JUDGE)]}\nbump={bump}\n")
+    _append("GITHUB_OUTPUT", f"verdict={('pass', 'fail', 'error')[min(status, CANNOT_JUDGE)]}\nbump={verdict.bump}\n")
     return status
 
 
@@ -88,16 +87,6 @@ def _project() -> Project:
     project = Project(arguments, repository)
     project.settings.against = reading_head_as_ci(project.settings.against)
     return project
-
-
-def _judge(project: Project) -> tuple[Verdict, Bump]:
-    baselines = project.baselines()
-    verdict = judge_project(project, baselines)
-    if not project.settings.lineages:
-        return verdict, verdict.bump
-    # What one side-by-side version adds to another is there in every run, and is not this change's doing.
-    own = judge_project(project, baselines, lineages=False)
-    return verdict._replace(safe_changes=own.safe_changes), own.bump
 
 
 def _verify_fixtures(project: Project) -> Fixtures:

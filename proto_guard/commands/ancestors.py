@@ -8,6 +8,7 @@ from proto_guard.changes.scope import Scope, differing
 from proto_guard.commands.project import Project
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import compile_together
+from proto_guard.schema.diagnosis import MissingTypes
 
 MAX_ANCESTORS = 100
 
@@ -16,7 +17,9 @@ def stand_in(project: Project, label: str, commit: str, scope: Scope) -> tuple[s
     """The nearest ancestor that compiles the scope's broken files, and what to compare with it."""
     repository = project.repository
     broken = scope.broken_before
-    problem = f"{label} does not compile ({scope.old.failures[broken[0]].cause.splitlines()[:2][-1]})"
+    failure = scope.old.failures[broken[0]]
+    detail = failure.cause.splitlines()[: 1 if isinstance(failure, MissingTypes) else 2][-1]
+    problem = f"{label} does not compile ({detail})"
     involved = {posixpath.basename(name) for path in broken for name in (path, *scope.old.needed.get(path, ()))}
     history = repository.history(commit, involved, MAX_ANCESTORS)
     for change in history:
@@ -29,7 +32,8 @@ def stand_in(project: Project, label: str, commit: str, scope: Scope) -> tuple[s
         if old.failures.keys() & present:
             continue
         if never := [path for path in broken if path not in present]:
-            project.notices.append(f"{problem}; these never did, and count as new: {', '.join(never)}")
+            advice = f"; to judge them, {failure.remedy}" if isinstance(failure, MissingTypes) else ""
+            project.notices.append(f"{problem}; these never did, and count as new: {', '.join(never)}{advice}")
         if not ancestor:
             return None
         if present:
@@ -41,5 +45,5 @@ def stand_in(project: Project, label: str, commit: str, scope: Scope) -> tuple[s
     raise CannotJudge(
         f"{problem}, nor does any ancestor within reach",
         "run `git fetch --unshallow` in a shallow clone, name a baseline that compiles with --against, "
-        f"or {scope.old.failures[broken[0]].remedy}",
+        f"or {failure.remedy}",
     )

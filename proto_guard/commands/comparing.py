@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from proto_guard.changes.scope import Scope, compile_scopes
 from proto_guard.commands.project import Project
+from proto_guard.commands.reporting import remarks
 from proto_guard.config.globs import is_within
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Verdict
@@ -115,13 +116,11 @@ class Comparer:
         return {hit.key[:3] for _, hit in hits_of([self._comparison((), scope)], project.settings)}
 
 
-def judge_project(
-    project: Project, baselines: Sequence[Baseline], *, everything: bool = False, lineages: bool = True
-) -> Verdict:
+def judge_project(project: Project, baselines: Sequence[Baseline], *, everything: bool = False) -> Verdict:
     comparer = Comparer(project, baselines, everything=everything)
     settings = project.settings
     labels = [baseline.label for baseline in baselines]
-    if not (everything or (lineages and settings.lineages) or any(scope.has_edits for scope in comparer.scopes)):
+    if not (everything or settings.lineages or any(scope.has_edits for scope in comparer.scopes)):
         return Verdict(
             level=settings.policy_for("").level, baselines=labels, notices=project.notices, fail_on=settings.fail_on
         )
@@ -129,13 +128,11 @@ def judge_project(
     comparisons = comparer.comparisons()
 
     from proto_guard.changes.lineages import lineage_changes
-    from proto_guard.commands.reporting import remarks
     from proto_guard.findings.judge import Comparison, judge
 
-    for lineage in settings.lineages if lineages else ():
-        comparisons += (
-            Comparison((old,), changes, lineage) for old, _, changes in lineage_changes(lineage, project.compiler)
-        )
+    for lineage in settings.lineages:
+        versions = lineage_changes(lineage, project.compiler, settings.judges)
+        comparisons += (Comparison((old,), changes, lineage, standing=True) for old, _, changes in versions)
     verdict = judge(comparisons, project.compiler, settings, comparer.changed, project.selected, project.progress)
     project.progress.clear()
     sides = [project.compiler, *(scope.old for scope in comparer.scopes)]

@@ -20,7 +20,7 @@ from proto_guard.config.load import BUF_FILES, OWN_FILE, PYPROJECT, has_our_tabl
 from proto_guard.console import printable, tell
 from proto_guard.files import decode_text, encode_like, inside, write_atomically
 from proto_guard.report.phrases import count
-from proto_guard.snapshots.git import Repository, decode_path
+from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.tracked import Checkout, WorkTreeSnapshot
 from proto_guard.snapshots.versions import series
 
@@ -76,9 +76,7 @@ def _survey(repository: Repository) -> Survey:
 
 
 def _default_branch(repository: Repository) -> str:
-    def target(name: str) -> str:
-        return decode_path(repository.start("symbolic-ref", "--quiet", name).attempt() or b"").strip()
-
+    target = repository.link_target
     usual = (name for name in ("main", "master") if repository.commit(name) or repository.commit(f"origin/{name}"))
     return (
         target("refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")

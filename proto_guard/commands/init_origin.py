@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from proto_guard.errors import CannotJudge
-from proto_guard.snapshots.git import Repository, decode_path
+from proto_guard.snapshots.git import Repository
 
 _ON_GITHUB = re.compile(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 _ON_A_NETWORK = re.compile(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:")
@@ -59,10 +59,9 @@ def _checkout(folder: Path) -> Origin | None:
     if not commit or not repository.read_object(f"{commit}:.pre-commit-hooks.yaml"):
         return None
     remote = repository.remote()
-    url = decode_path(repository.start("config", "--get", f"remote.{remote}.url").attempt() or b"").strip()
-    pushed = repository.start("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{remote}").attempt()
-    published = Origin(_without_password(url), commit)
-    return published if pushed and published.is_shared else Origin(folder.as_posix(), commit)
+    published = Origin(_without_password(repository.remote_url(remote)), commit)
+    reachable = published.is_shared and repository.is_on_remote(commit, remote)
+    return published if reachable else Origin(folder.as_posix(), commit)
 
 
 def _without_password(url: str) -> str:

@@ -42,7 +42,7 @@ class BufWorkspace:
     def _modules_over(self, folder: str) -> list[Module]:
         """The outermost file that has a module for this folder decides, as a workspace does over its modules."""
         if folder not in self._governing:
-            above = self._modules_over(posixpath.dirname(folder)) if folder else []
+            above = self._modules_over(folder.rpartition("/")[0]) if folder else []
             inherited = any(is_within(folder, module.root) and module.root != "." for module in above)
             self._governing[folder] = above if inherited else self._declared_in(folder) or above
         return self._governing[folder]

@@ -81,6 +81,7 @@ class Verdict(NamedTuple):
     notices: Sequence[str] = ()  # what could not be judged, and why
     hints: Sequence[str] = ()
     fail_on: Severity = "error"
+    standing: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
 
     def blocks(self, finding: Finding) -> bool:
         return finding.waived is None and (finding.severity == "error" or self.fail_on == "warning")
@@ -91,9 +92,10 @@ class Verdict(NamedTuple):
 
     @property
     def bump(self) -> Bump:
-        """A waived break is still a break."""
-        if any(finding.severity == "error" for finding in self.findings):
+        """A waived break is still a break. What only sets one side-by-side version apart from another is none."""
+        own = [finding for finding in self.findings if not set(finding.baselines) <= set(self.standing)]
+        if any(finding.severity == "error" for finding in own):
             return "major"
-        if self.safe_changes or self.findings:
+        if self.safe_changes or own:
             return "minor"
         return "patch" if self.changed_files else "none"

@@ -25,6 +25,7 @@ class Comparison(NamedTuple):
     changes: Changes
     lineage: Lineage | None = None
     inherited: Collection[object] = ()  # (rule, symbol, change) of the hits that another parent already holds
+    standing: bool = False  # made in every run, so its safe changes are no news
 
 
 class Weighed(NamedTuple):
@@ -109,9 +110,10 @@ def judge(
             progress.update(f"wrote up {count} of {len(shown)} findings")
     findings.sort(key=lambda it: (it.path, it.line or 0, it.column or 0, it.rule, it.symbol, it.change or ""))
 
-    beyond = [it.hit for it in weighed if not it.weight.severity]
+    standing = {label for comparison in comparisons if comparison.standing for label in comparison.labels}
+    beyond = [it.hit for it in weighed if not it.weight.severity and not standing.issuperset(it.baselines)]
     breaking = {finding.symbol for finding in findings if finding.severity == "error"}
-    listed = (change for comparison in comparisons for change in safe_changes(comparison.changes))
+    listed = (change for it in comparisons if not it.standing for change in safe_changes(it.changes))
     safe = [
         change
         for change in dict.fromkeys(listed)
@@ -127,6 +129,7 @@ def judge(
         sum(map(selected, changed)),
         notices,
         fail_on=settings.fail_on,
+        standing=sorted(standing),
     )
 
 

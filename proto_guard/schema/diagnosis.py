@@ -15,6 +15,10 @@ _UNDEFINED = re.compile(r'"\.?([\w.]+)" (?:is not defined|is resolved to)')
 _EXCLUDE = "list it under `exclude` in proto-guard.toml"
 
 
+class MissingTypes(CannotJudge):
+    """The file may be sound: an import that it needs is not here."""
+
+
 def explain(source: Source, errors: list[Diagnostic], missing: list[str], *, submodules_absent: bool) -> CannotJudge:
     """`missing` are the imports of the file that were not found."""
     if named := diagnose_text(source.path, source.text):
@@ -30,7 +34,7 @@ def explain(source: Source, errors: list[Diagnostic], missing: list[str], *, sub
         remedy = "provide it with `-I DIR`, or list a folder or a descriptor set under `include` in proto-guard.toml"
         if submodules_absent:
             remedy = f"run `git submodule update --init`, or {remedy}"
-        return CannotJudge("\n".join([cause, *shown]), remedy)
+        return MissingTypes("\n".join([cause, *shown]), remedy)
     if source.descriptor:
         return CannotJudge("\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the set again")
     return CannotJudge(

@@ -283,6 +283,16 @@ class Repository:
         rows = (line.split() for line in decode_path(command.output()).split("\n") if line)
         return {row[0]: row[-1] for row in rows}
 
+    def remote_url(self, remote: str) -> str:
+        return decode_path(self.start("config", "--get", f"remote.{remote}.url").attempt() or b"").strip()
+
+    def is_on_remote(self, commit: str, remote: str) -> bool:
+        return bool(self._words("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{remote}"))
+
+    def link_target(self, ref: str) -> str:
+        """What a symbolic ref such as HEAD points to; empty if it is none."""
+        return "".join(self._words("symbolic-ref", "--quiet", ref))
+
     def remote_refs(self, kind: str) -> dict[str, str]:
         """The commit of each of the remote's "heads" or "tags"."""
         words = decode_path(self.start("ls-remote", f"--{kind}", "--", self.remote()).output()).split()
