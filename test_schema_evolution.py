@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 from google.protobuf.descriptor_pb2 import DescriptorProto
-from proto_guard.testing import golden
 
 from agent_v1 import deserialize_message_v1, serialize_message_v1
 from agent_v2 import deserialize_message_v2, serialize_message_v2
 from generated import message_v1_pb2, message_v2_pb2
+from proto_guard.testing import golden
 
 MESSAGES = Path(__file__).parent / "messages"
 AGENT_MESSAGE = "agent.communication.AgentMessage"

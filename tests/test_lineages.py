@@ -72,3 +72,9 @@ def test_a_missing_version_is_never_a_pass(repo):
     result = repo.check()
     assert result.code == 2
     assert "the lineage names foo/v2" in result.err
+
+
+def test_excluded_files_are_no_part_of_a_version(repo):
+    repo.write({**version("v1"), **version("v2"), "foo/v1/experimental/x.proto": proto("message {")})
+    repo.write({"proto-guard.toml": f'exclude = ["**/experimental/**"]\n{FOLDERS}'})
+    assert repo.check().findings == []

@@ -72,6 +72,6 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
         sections[change.kind.capitalize()].append(named(sentence, change.symbol))
     if verdict.bump == "patch":
         sections["Changed"].append(
-            f"comments, layout, options or reservations, in {count(verdict.changed_files, 'file')}"
+            f"only what no rule judges, such as comments, in {count(verdict.changed_files, 'file')}"
         )
     return ((heading, list(dict.fromkeys(items))) for heading, items in sections.items() if items)
