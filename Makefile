@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs setup
+.PHONY: demo test lint docs generate setup
 
 demo: setup
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,9 @@ lint: setup
 
 docs: setup
 	$(BIN)/proto-guard rules --format markdown > docs/rules.md
+
+generate: setup
+	$(BIN)/python examples/generate_agent_code.py
 
 setup: $(VENV)/installed
 

@@ -128,11 +128,13 @@ def judge_project(project: Project, baselines: Sequence[Baseline], *, everything
     comparisons = comparer.comparisons()
 
     from proto_guard.changes.lineages import lineage_changes
-    from proto_guard.findings.judge import Comparison, judge
+    from proto_guard.findings.judge import Comparison, judge, read_waivers
 
     for lineage in settings.lineages:
         versions = lineage_changes(lineage, project.compiler, settings.judges)
         comparisons += (Comparison((old,), changes, lineage, standing=True) for old, _, changes in versions)
+    if everything:  # so that a malformed waiver in an untouched file is reported too
+        read_waivers(project.compiler, settings, project.compiler.files)
     verdict = judge(comparisons, project.compiler, settings, comparer.changed, project.selected, project.progress)
     project.progress.clear()
     sides = [project.compiler, *(scope.old for scope in comparer.scopes)]
