@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from proto_guard.findings.finding import Witness
-from proto_guard.rules.encoding import telling
+from proto_guard.rules.encoding import is_writable, telling
 from proto_guard.rules.field_values import default_text
 from proto_guard.rules.record import Harm, Probe
 from proto_guard.samples.values import Sample, minimal
@@ -40,6 +40,8 @@ def _run(harm: Harm) -> Witness | None:
     written = [field for field, _ in probe.writes]
     holder = probe.writer or written[0].owner
     writer, reader = (step.owner for step in probe.via[0]) if probe.via else (holder, probe.reader)
+    if not all(map(is_writable, [holder, *(step.owner for step, _ in probe.via)])):
+        return None
     sent = _instance(writer, [*written, *(step for step, _ in probe.via)])
     sent.ParseFromString(encode(_sample(probe, holder)))
     received = _instance(reader, [*probe.watch, *(step for _, step in probe.via)])
@@ -114,6 +116,8 @@ def _through_json(sent: Any, received: Any, *, proto_names: bool) -> tuple[str, 
     text = json_format.MessageToJson(
         sent, preserving_proto_field_name=proto_names, indent=None, descriptor_pool=pools[0]
     )
+    # A payload that its own writer cannot read shows nothing about the change, so that failure is not caught.
+    json_format.Parse(text, type(sent)(), descriptor_pool=pools[0])
     try:
         with warnings.catch_warnings():  # the runtime warns of some values that it still takes
             warnings.simplefilter("ignore")

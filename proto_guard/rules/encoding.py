@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from proto_guard.levels import Side
 from proto_guard.rules.record import Harm, hazard, probe
@@ -20,6 +21,7 @@ _FAMILY = {
     "double": "double",
 }
 _TELLING_NUMBERS = (5_000_000_000, 3_000_000_000, 10**19)
+_MOST_REQUIRED_MESSAGES = 2000
 _WRAPPERS = ("Double", "Float", "Int64", "UInt64", "Int32", "UInt32", "Bool", "String", "Bytes")
 _OWN_JSON_FORM = ("Any", "Duration", "FieldMask", "ListValue", "NullValue", "Struct", "Timestamp", "Value")
 _JSON_FORMS = {
@@ -34,11 +36,23 @@ def json_form(kind: Message | Enum) -> str | None:
     return _JSON_FORMS.get(kind.full_name)
 
 
+@lru_cache(maxsize=64)
+def is_writable(message: Message) -> bool:
+    """Whether its required messages come to an end, and soon. Those of one that requires itself never do."""
+    needed = [message]
+    for holder in needed:
+        fields = (field for field in holder.fields if field.required or holder.is_map_entry)
+        needed += (field.message for field in fields if field.message)
+        if len(needed) > _MOST_REQUIRED_MESSAGES:
+            return False
+    return True
+
+
 def telling(field: Field) -> Value:
     """A value that is really written, even for an open enum that names only zero."""
     if field.enum and not field.enum.closed and len(field.enum.by_number) == 1 and not json_form(field.enum):
         return unused_number(field.enum)
-    return typical(field)
+    return typical(field) if not field.message or is_writable(field.message) else {}
 
 
 def same_family(one: Field, other: Field) -> bool:
@@ -54,7 +68,7 @@ def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
         yield hazard("wire", "runtimes that keep strings as Unicode replace bytes that are not UTF-8", side)
     numbers = reader.kind in INTEGER_RANGES and not {writer.kind, reader.kind} & {"bool"} and not writer.enum
     if not numbers or (reader.enum and json_form(reader.enum)):
-        yield Harm("json", side, probe(writer, reader, None, "json"))
+        yield Harm("json", side, probe(writer, reader, [typical(writer)] if writer.enum else None, "json"))
 
 
 def _misread(writer: Field, reader: Field) -> Value | None:

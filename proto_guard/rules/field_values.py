@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
-from proto_guard.rules.encoding import NOT_UTF8, same_family, value_harms
+from proto_guard.rules.encoding import NOT_UTF8, same_family, telling, value_harms
 from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, routed, rule
-from proto_guard.samples.values import Value, typical
+from proto_guard.samples.values import Value
 from proto_guard.schema.model import Field
 
 _TYPE, _TYPE_NAME, _LABEL, _DEFAULT = (5,), (6,), (4,), (7,)
@@ -43,6 +43,8 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
             swaps.append(Swap(old, new, ((slot.old, slot.new),)))
     if not harms and not swaps:
         return
+    if _presence_changed(pair) and (pair.old.kind == "message") != (pair.new.kind == "message"):
+        harms.append(presence_hazard(pair))  # an empty message is read as no bytes at all
     before, after = pair.old.type_text, pair.new.type_text
     if before == after and harms:  # a message became an enum of the same name, or the other way round
         kinds = next((slot.old.kind, slot.new.kind) for slot, _ in _slots(pair) if slot.old.kind != slot.new.kind)
@@ -109,7 +111,7 @@ def _cardinality(field: Field) -> str:
 
 
 def _two_values(field: Field) -> list[Value]:
-    first = typical(field)
+    first = telling(field)
     if field.entry and isinstance(first, dict):
         key = field.entry.fields[0]
         return [first, {**first, key: [_another(key)]}]
@@ -118,13 +120,13 @@ def _two_values(field: Field) -> list[Value]:
 
 def _another(field: Field) -> Value:
     others: dict[str, Value] = {"string": "b", "bytes": b"b", "bool": False}
-    return typical(field) if field.message or field.enum else others.get(field.kind, 2)
+    return telling(field) if field.message or field.enum else others.get(field.kind, 2)
 
 
 def _cardinality_harm(writer: Field, reader: Field, side: Side) -> Harm:
     # Only a list takes in all that the others write: a singular field keeps one value, and a map one per key.
     if writer.repeated and _cardinality(reader) != "repeated":
-        return Harm("wire", side, probe(writer, reader, [typical(writer)] * 2 if reader.entry else _two_values(writer)))
+        return Harm("wire", side, probe(writer, reader, [telling(writer)] * 2 if reader.entry else _two_values(writer)))
     return Harm("json", side, probe(writer, reader, None, "json"))
 
 
@@ -155,8 +157,8 @@ def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[B
 )  # fmt: skip
 def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     old, new = pair.old, pair.new
-    told_elsewhere = old.repeated or new.repeated or old.oneof or new.oneof or old.required or new.required
-    if old.has_presence == new.has_presence or told_elsewhere or (old.kind == "message") != (new.kind == "message"):
+    told_elsewhere = old.oneof or new.oneof or old.required or new.required
+    if not _presence_changed(pair) or told_elsewhere or (old.kind == "message") != (new.kind == "message"):
         return
     before, after = ("explicit", "implicit") if old.has_presence else ("implicit", "explicit")
     harms = [CODE] if old.in_map or new.in_map else [CODE, presence_hazard(pair)]
@@ -166,6 +168,10 @@ def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Brea
         harms,
         f"{before} -> {after}",
     )
+
+
+def _presence_changed(pair: Kept[Field]) -> bool:
+    return not (pair.old.repeated or pair.new.repeated) and pair.old.has_presence != pair.new.has_presence
 
 
 def presence_hazard(pair: Kept[Field]) -> Harm:
