@@ -1,0 +1,190 @@
+"""Contracts that custom options state: Google's annotations, validation constraints and protected options."""
+
+from support import write
+from verdicts import P2, assert_verdict, compare, file, rows, summary, well_known, write_sides
+
+API = "".join(f'import "google/api/{name}.proto"; ' for name in ("annotations", "client", "field_behavior", "resource"))
+
+
+def rpc(options, more=""):
+    dock = f"service Dock {{ rpc Get(Crate) returns (Crate) {{ {options} }} }}"
+    return f"{API}{more} message Crate {{ string id = 1; Crate in = 2; }} {dock}"
+
+
+def http(rule):
+    return rpc(f"option (google.api.http) = {{ {rule} }};")
+
+
+def behavior(old, new):
+    options = (", ".join(f"(google.api.field_behavior) = {word}" for word in words.split()) for words in (old, new))
+    return API + "message Crate {{ string id = 1 «{}|{}»; }}".format(*(f"[{text}]" if text else "" for text in options))
+
+
+def resource(body):
+    return f'{API} message Crate {{ option (google.api.resource) = {{ type: "x/Crate" {body} }}; }}'
+
+
+ROUTE, CLIENT = "http-route-changed Dock.Get json", "client-annotation-changed {} package".format
+REQUIRED = "[(google.api.field_behavior) = REQUIRED]"
+OPERATION = 'import "google/longrunning/operations.proto";'
+
+GOOGLE = {
+    "route added": (rpc('«|option (google.api.http).get = "/v1/crates";»'),),
+    "route removed": (rpc('«option (google.api.http).get = "/v1/crates";|»'), ROUTE),
+    "route removed with its import": (
+        "«"
+        + API
+        + "|»message M { } service Dock { rpc Get(M) returns (M) { «option (google.api.http).get = '/m';|» } }",
+        ROUTE,
+    ),
+    "verb changed": (http('«put|post»: "/v1/crates"'), ROUTE),
+    "custom verb changed": (http('custom { kind: "«HEAD|OPTIONS»" path: "/v1/crates" }'), ROUTE),
+    "route moved to additional_bindings": (http('«|get: "/v2/crates" additional_bindings {» get: "/v1/crates" «|}»'),),
+    "additional binding removed": (http('get: "/v2/crates" «additional_bindings { get: "/v1/crates" }|»'), ROUTE),
+    "body changed": (http('post: "/v1/crates" body: "«*|in»"'), ROUTE),
+    "response_body set": (http('get: "/v1/crates" «|response_body: "in"»'), ROUTE),
+    "another field bound": (http('get: "/v1/{«id|in.id»}"'), ROUTE),
+    "wildcard spelt out": (http('get: "/v1/{id«|=*»}"'),),
+    "route widened": (http('get: "/v1/{id=«crates|*»/*}"'),),
+    "route widened to any depth": (http('get: "/v1/{id=crates/«*|**»}"'),),
+    "route narrowed": (http('get: "/v1/{id=«*|crates»/*}"'), ROUTE),
+    "now REQUIRED": (behavior("OPTIONAL", "REQUIRED"), "behavior-required-added Crate.id wire new unshown"),
+    "no longer REQUIRED": (behavior("REQUIRED IMMUTABLE", "OPTIONAL"),),
+    "behaviors reordered": (behavior("REQUIRED IMMUTABLE", "IMMUTABLE REQUIRED"),),
+    "now OUTPUT_ONLY": (behavior("", "OUTPUT_ONLY"), "behavior-restricted Crate.id wire warning"),
+    "now IMMUTABLE too": (behavior("REQUIRED", "REQUIRED IMMUTABLE"), "behavior-restricted Crate.id wire warning"),
+    "REQUIRED field added": (
+        f"{API} message Crate {{ «|string id = 1 {REQUIRED};» }}",
+        "behavior-required-field-added Crate.id wire new unshown",
+    ),
+    "REQUIRED field in a new message": (
+        f"{API} message Crate {{ «|message Lid {{ string id = 1 {REQUIRED}; }} Lid lid = 1;» }}",
+    ),
+    "REQUIRED member of an old oneof": (
+        f"{API} message Crate {{ oneof o {{ bool a = 1; «|bool b = 2 {REQUIRED};» }} }}",
+    ),
+    "signature added": (
+        rpc('option (google.api.method_signature) = "id"; «|option (google.api.method_signature) = "in";»'),
+    ),
+    "signature respaced": (rpc('option (google.api.method_signature) = "id,«| »in";'),),
+    "signature's arguments reordered": (
+        rpc('option (google.api.method_signature) = "«id,in|in,id»";'),
+        CLIENT("Dock.Get"),
+    ),
+    "host changed": (API + 'service Dock { option (google.api.default_host) = "«a|b».example"; }', CLIENT("Dock")),
+    "scope added": (API + 'service Dock { option (google.api.oauth_scopes) = "«|b,»a"; }',),
+    "scope removed": (API + 'service Dock { option (google.api.oauth_scopes) = "«b,|»a"; }', CLIENT("Dock")),
+    "pattern added": (resource('pattern: "a/{a}" «|pattern: "b/{b}"»'),),
+    "pattern changed": (resource('pattern: "«a|b»/{a}"'), CLIENT("Crate")),
+    "resource moved from the file to a message": (
+        API + "«option (google.api.resource_definition)|message Crate { option (google.api.resource)»"
+        ' = { type: "x/Crate" pattern: "a/{a}" }; «|}»',
+    ),
+    "reference changed": (
+        API + 'message Crate { string id = 1 [(google.api.resource_reference).«type|child_type» = "x/Crate"]; }',
+        CLIENT("Crate.id"),
+    ),
+    "operation's response changed": (
+        rpc('option (google.longrunning.operation_info).response_type = "«Crate|Lid»";', OPERATION),
+        CLIENT("Dock.Get"),
+    ),
+    "operation's response spelt in full": (
+        rpc('option (google.longrunning.operation_info).response_type = "«|depot.»Crate";', OPERATION),
+    ),
+}
+
+# The part of protovalidate's definitions that the rows use.
+PROTOVALIDATE = (
+    file("buf/validate/validate.proto") + P2 + "package buf.validate;\n" + well_known("descriptor", "duration") + """
+    extend google.protobuf.FieldOptions { optional FieldRules field = 1159; }
+    extend google.protobuf.OneofOptions { optional OneofRules oneof = 1159; }
+    extend google.protobuf.MessageOptions { optional MessageRules message = 1159; }
+    message Rule { optional string id = 1; optional string expression = 3; }
+    message OneofRules { optional bool required = 1; }
+    message MessageRules { repeated Rule cel = 3; }
+    enum Ignore { IGNORE_UNSPECIFIED = 0; IGNORE_IF_ZERO_VALUE = 1; IGNORE_ALWAYS = 3; }
+    message FieldRules {
+      optional Int32Rules int32 = 3; optional StringRules string = 14; optional RepeatedRules repeated = 18;
+      optional DurationRules duration = 21; optional bool required = 25; optional Ignore ignore = 27;
+    }
+    message Int32Rules { optional int32 lt = 2; optional int32 lte = 3; optional int32 gt = 4; optional int32 gte = 5;
+      repeated int32 in = 6; repeated int32 not_in = 7; }
+    message StringRules { optional uint64 min_len = 2; optional uint64 max_len = 3; optional bool email = 12; }
+    message RepeatedRules { optional FieldRules items = 4; }
+    message DurationRules { optional google.protobuf.Duration lt = 3; }"""
+)  # fmt: skip
+
+
+def validated(body):
+    return f'import "buf/validate/validate.proto"; {well_known("duration")} message Crate {{ {body} }}{PROTOVALIDATE}'
+
+
+def constraint(kind, rules):
+    return validated(f"{kind} it = 1 [(buf.validate.field) = {{ {rules} }}];")
+
+
+def added(kind, rules):
+    return validated(f"«|{kind} it = 1 [(buf.validate.field) = {{ {rules} }}];»")
+
+
+TIGHTER = "constraint-tightened Crate.it wire new warning unshown"
+UNMET = "constrained-field-added Crate.it wire new warning unshown"
+CONSTRAINTS = {
+    "shorter": (constraint("string", "string { max_len: «9|8» }"), TIGHTER),
+    "longer": (constraint("string", "string { max_len: «8|9» min_len: «2|1» }"),),
+    "format added": (constraint("string", "«|string { email: true }»"), TIGHTER),
+    "format removed": (constraint("string", "«string { email: true }|»"),),
+    "bound made strict": (constraint("int32", "int32 { «lte|lt»: 5 }"), TIGHTER),
+    "same bounds, other words": (constraint("int32", "int32 { «gt: 0 lte: 4|gte: 1 lt: 5» }"),),
+    "choice withdrawn": (constraint("int32", "int32 { in: [1«, 2|»] }"), TIGHTER),
+    "choice added": (constraint("int32", "int32 { in: [1«|, 2»] not_in: [3«, 4|»] }"),),
+    "items tightened": (constraint("repeated int32", "repeated { items { int32 { gte: «1|2» } } }"), TIGHTER),
+    "duration tightened": (
+        constraint("google.protobuf.Duration", "duration { lt { «seconds: 1|nanos: 5» } }"),
+        TIGHTER,
+    ),
+    "exemption withdrawn": (constraint("string", "«ignore: IGNORE_IF_ZERO_VALUE|» string { min_len: 1 }"), TIGHTER),
+    "tightened but ignored": (constraint("string", "ignore: IGNORE_ALWAYS string { min_len: «1|2» }"),),
+    "oneof required": (validated("oneof it { «|option (buf.validate.oneof).required = true;» bool a = 1; }"), TIGHTER),
+    "CEL rule added": (
+        validated('message it { «|option (buf.validate.message).cel = { expression: "false" };» }'),
+        TIGHTER,
+    ),
+    "CEL rule relabelled": (validated('option (buf.validate.message).cel = { id: "«a|b»" expression: "true" };'),),
+    "new field, required": (added("Crate", "required: true"), UNMET),
+    "new field, never empty": (added("string", "string { email: true }"), UNMET),
+    "new field, never zero": (added("int32", "int32 { in: [1, 2] }"), UNMET),
+    "new field, zero allowed": (added("int32", "int32 { gte: 0 lt: 5 }"),),
+    "new field with presence": (added("optional string", "string { min_len: 1 }"),),
+}
+
+COLUMN = well_known("descriptor") + "extend google.protobuf.FieldOptions { string column = 5000; string note = 5001; }"
+PROTECTED = {
+    "changed": (COLUMN + 'message Crate { bool a = 1 [(column) = "«a|b»"]; }', "protected-option-changed Crate.a wire"),
+    "removed": (COLUMN + 'message Crate { bool a = 1 «[(column) = "a"]|»; }', "protected-option-changed Crate.a wire"),
+    "on a new field": (COLUMN + 'message Crate { «|bool a = 1 [(column) = "a"];» }',),
+    "another option changed": (COLUMN + 'message Crate { bool a = 1 [(column) = "a", (note) = "«a|b»"]; }',),
+}
+
+
+@rows(GOOGLE)
+def test_google_annotations(tmp_path, schema, expected):
+    write_sides(tmp_path, schema)
+    assert list(map(summary, compare(tmp_path))) == expected
+
+
+@rows(CONSTRAINTS)
+def test_constraints(tmp_path, schema, expected):
+    assert_verdict(tmp_path, schema, expected)
+
+
+def test_constraints_without_their_definitions_do_not_stop_the_other_rules(tmp_path):
+    field = "«int64|int32» a = 1 [(buf.validate.field).required = «false|true»];"
+    write_sides(tmp_path, f'import "buf/validate/validate.proto"; message Crate {{ {field} }}')
+    assert list(map(summary, compare(tmp_path))) == ["field-type-changed Crate.a wire new"]
+
+
+@rows(PROTECTED)
+def test_protected_options(tmp_path, schema, expected):
+    write(tmp_path, {"proto-guard.toml": 'protected_options = ["depot.column"]'})
+    assert_verdict(tmp_path, schema, expected)

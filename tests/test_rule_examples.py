@@ -1,0 +1,67 @@
+"""Every rule's record: its example is run, and the pages made from it are current."""
+
+import json
+
+import pytest
+from real_runtime import replays
+from support import PROJECT, guard, write
+from verdicts import pools_of
+
+from proto_guard.levels import RANK
+from proto_guard.rules import RULES
+from proto_guard.rules.example import example_files, example_releases
+
+CONFIG = {"proto-guard.toml": 'protected_options = ["depot.column"]\n'}
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_an_example_gives_its_own_rule_and_no_other(repo, tmp_path, rule):
+    releases, after = example_releases(rule.before), example_files(rule.after)
+    for number, files in enumerate(releases):
+        repo.commit(files | CONFIG, tag=f"v{number}")
+    repo.write(dict.fromkeys(releases[-1]) | after)
+
+    result = repo.check("--against", "tags:v*")
+
+    assert set(result.rules) == {rule.id}
+    assert result.code == rule.blocks
+    assert all(RANK[finding["level"]] >= RANK[rule.level] and finding["fix"] for finding in result.findings)
+    sides = {"old": releases[0], "new": after}
+    for side, files in sides.items():
+        write(tmp_path / side, files)
+    witnesses = [finding["witness"] for finding in result.findings if finding["witness"]]
+    assert all(replays(witness, pools_of(tmp_path, sides)) for witness in witnesses)
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_an_example_compared_with_itself_gives_nothing(tmp_path, rule):
+    """A new import keeps equal definitions from being skipped, so every rule sees every element."""
+    files = example_files(rule.after)
+    write(tmp_path / "old", files)
+    write(tmp_path / "new", {name: text + 'import "google/protobuf/empty.proto";' for name, text in files.items()})
+    write(tmp_path, CONFIG)
+    assert guard(tmp_path, "compare", "old", "new", "--format", "json").findings == []
+
+
+def test_the_rules_page_is_current(tmp_path):
+    page = (PROJECT / "docs" / "rules.md").read_text(encoding="utf-8")
+    assert page == guard(tmp_path, "rules", "--format", "markdown").out, "run `make docs`"
+
+
+def test_rules_lists_every_record(tmp_path):
+    assert [line.split()[0] for line in guard(tmp_path, "rules").out.splitlines()] == sorted(RULES)
+    records = json.loads(guard(tmp_path, "rules", "--format", "json").out)["rules"]
+    assert [record["id"] for record in records] == sorted(RULES)
+    assert all(all(record.values()) for record in records)
+
+
+def test_explain_shows_the_reason_the_example_and_the_remedy(tmp_path):
+    rule = RULES["field-type-changed"]
+    shown = " ".join(guard(tmp_path, "explain", rule.id).out.split())
+    assert all(part in shown for part in (rule.why, rule.before, rule.after, rule.fix))
+
+
+def test_explain_suggests_the_nearest_rule(tmp_path):
+    result = guard(tmp_path, "explain", "field-type-change")
+    assert result.code == 2
+    assert "field-type-changed" in result.err
