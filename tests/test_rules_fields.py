@@ -28,6 +28,11 @@ IDENTITY = {
         "field-number-changed Crate.from wire both",
         "field-number-changed Crate.to wire both",
     ),
+    "required numbers swapped": (
+        crate("required string from = «1|2»; required string to = «2|1»;", P2),
+        "field-number-changed Crate.from wire both",
+        "field-number-changed Crate.to wire both",
+    ),
     "shifted by an insertion": (
         crate("«|string via = 1;» string to = «1|2»;"),
         "field-number-changed Crate.to wire both",

@@ -38,7 +38,8 @@ ENUMS = {
     ),
     "alias added to a closed enum": (tone(f"RED = 1; «|{ALIASES} ROSE = 1;»", REQUIRED),),
     "value deleted": (tone("«RED = 1;|»"), "enum-value-deleted Tone.RED wire"),
-    "value deleted, number reserved": (tone("«RED = 1;|reserved 1;»"), "enum-value-deleted Tone.RED json"),
+    "value deleted, number reserved": (tone("«RED = 1;|reserved 1;»"), "enum-value-deleted Tone.RED json new"),
+    "value deleted from a closed enum": (tone("«RED = 1;|»", OPTIONAL), "enum-value-deleted Tone.RED wire new"),
     "value deleted, both reserved": (
         tone('«RED = -1;|reserved -1; reserved "RED";»'),
         "enum-value-deleted Tone.RED package",

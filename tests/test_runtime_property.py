@@ -17,8 +17,9 @@ from support import guard, write
 MUTATIONS = int(os.environ.get("PROTO_GUARD_MUTATIONS", "300"))
 SEED = int(os.environ.get("PROTO_GUARD_SEED", "0"))
 BATCH = 500  # schemas in one run of protoc
-# Data that neither schema can write, an enum that nothing holds, and map keys that Python cannot look up.
-UNSHOWABLE = ("reserv", "was deleted", "first value", "in its keys")
+# Data that neither schema can write, an enum that nothing holds, a lost value that is the default anyway,
+# and map keys that Python cannot look up.
+UNSHOWABLE = ("reserv", "was deleted", "first value", "NONE was renumbered", "in its keys")
 
 
 def edited_pair(seed):

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from proto_guard.findings.finding import Witness
-from proto_guard.rules.encoding import is_writable, telling
+from proto_guard.rules.encoding import another, is_writable, telling
 from proto_guard.rules.field_values import default_text
 from proto_guard.rules.record import Harm, Probe
-from proto_guard.samples.values import Sample, minimal
+from proto_guard.samples.values import Sample, Value, minimal
 from proto_guard.samples.wire import encode
 from proto_guard.schema.model import Field, Message
 from proto_guard.schema.runtime import runtime_for
@@ -27,16 +27,19 @@ def first_witness(harms: Iterable[Harm]) -> tuple[Harm, Witness] | None:
     probed = sorted((harm for harm in harms if harm.probe), key=lambda harm: harm.reader != "new")
     for harm in probed[:_ATTEMPTS]:
         try:
-            if witness := _run(harm):
+            if witness := _run(harm, telling) or _run(harm, another):
                 return harm, witness
         except Exception:  # whatever the runtime refuses, a verdict stands without its witness
             continue
     return None
 
 
-def _run(harm: Harm) -> Witness | None:
+def _run(harm: Harm, choose: Callable[[Field], Value]) -> Witness | None:
     probe = harm.probe
     assert probe
+    probe = probe._replace(
+        writes=tuple((field, [choose(field)] if values is None else values) for field, values in probe.writes)
+    )
     written = [field for field, _ in probe.writes]
     holder = probe.writer or written[0].owner
     writer, reader = (step.owner for step in probe.via[0]) if probe.via else (holder, probe.reader)
@@ -57,7 +60,7 @@ def _run(harm: Harm) -> Witness | None:
         read = f"an error: {failure.splitlines()[0][:_LONGEST_ERROR]}"
     else:
         read = _describe(received, [step for _, step in probe.via], probe.watch)
-    if wrote == read or (not failure and _reads_the_same_by_default(probe, received)):
+    if wrote == read or (not failure and (_reordered(sent, received) or _reads_the_same_by_default(probe, received))):
         return None
     return Witness(
         "binary" if probe.encoding == "binary" else "json",
@@ -70,6 +73,12 @@ def _run(harm: Harm) -> Witness | None:
     )
 
 
+def _reordered(sent: Any, received: Any) -> bool:
+    """Two fields that trade numbers show nothing if they hold the same value, as required ones may."""
+    listed, by_name = ([list(_words(side.ListFields(), order)) for side in (sent, received)] for order in (False, True))
+    return listed[0] != listed[1] and by_name[0] == by_name[1]
+
+
 def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
     """An enum value that is dropped shows nothing if it is also the reader's default."""
     if len(probe.writes) != 1 or len(probe.watch) != 1:
@@ -77,7 +86,7 @@ def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
     (written, values), watched = probe.writes[0], probe.watch[0]
     if not (written.enum and watched.enum) or written.repeated or watched.repeated or watched.in_map:
         return False
-    number = telling(written) if values is None else next(iter(values), None)
+    number = next(iter(values or ()), None)
     value = written.enum.by_number.get(number) if isinstance(number, int) else None
     unset = watched.number not in _numbers_set(received, [step for _, step in probe.via])
     return unset and value is not None and value.name == default_text(watched)
@@ -85,8 +94,7 @@ def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
 
 def _sample(probe: Probe, holder: Message) -> Sample:
     sample = dict(_least(holder))
-    for field, values in probe.writes:
-        sample[field] = [telling(field)] if values is None else list(values)
+    sample.update((field, list(values or ())) for field, values in probe.writes)
     for step, _ in reversed(probe.via):
         sample = {**_least(step.owner), step: [sample]}
     return sample
@@ -139,11 +147,11 @@ def _describe(message: Any, via: Sequence[Field], watched: Sequence[Field]) -> s
     return ", ".join(filter(None, parts)) or "an empty message"
 
 
-def _words(fields: Iterable[tuple[Any, Any]]) -> Iterator[str]:
+def _words(fields: Iterable[tuple[Any, Any]], by_name: bool = False) -> Iterator[str]:
     """Text format on one line. The runtime's own printer fails on a map that holds invalid UTF-8."""
     from google.protobuf import text_format
 
-    for field, held in fields:
+    for field, held in sorted(fields, key=lambda pair: pair[0].name) if by_name else fields:
         name = f"[{field.full_name}]" if field.is_extension else field.name
         is_map = field.message_type and field.message_type.GetOptions().map_entry
         for value in held if field.is_repeated else [held]:
@@ -151,7 +159,7 @@ def _words(fields: Iterable[tuple[Any, Any]]) -> Iterator[str]:
                 inner = (
                     zip(field.message_type.fields, (value, held[value]), strict=True) if is_map else value.ListFields()
                 )
-                yield from (name, "{", *_words(inner), "}")
+                yield from (name, "{", *_words(inner, by_name), "}")
             else:
                 text = io.StringIO()
                 text_format.PrintFieldValue(field, value, text, as_utf8=True)

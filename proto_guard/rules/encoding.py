@@ -55,6 +55,17 @@ def telling(field: Field) -> Value:
     return typical(field) if not field.message or is_writable(field.message) else {}
 
 
+def another(field: Field) -> Value:
+    """A value that is not the telling one, where the type has two."""
+    first = telling(field)
+    if field.message:
+        return first
+    if field.enum:
+        return next((value.number for value in reversed(field.enum.values) if value.number != first), first)
+    others: dict[str, tuple[Value, ...]] = {"string": ("b", "c"), "bytes": (b"b", b"c"), "bool": (False, True)}
+    return next(value for value in others.get(field.kind, (2, 3)) if value != first)
+
+
 def same_family(one: Field, other: Field) -> bool:
     return _FAMILY[one.kind] == _FAMILY[other.kind]
 

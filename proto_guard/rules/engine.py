@@ -110,9 +110,11 @@ class Engine:
                 if counts[kind] <= _HARMS_OF_A_KIND:
                     yield routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else harm._replace(probe=None)
             for inner in inner_swaps:
-                if _key(inner) not in seen:
+                if _key(inner) not in seen and self._reached.get(_key(inner)) != []:
                     seen.add(_key(inner))
                     queue.append((inner, (via + inner.via)[: _MAX_WITNESS_DEPTH + 2]))
+        if not counts:  # then none of them reaches a harm either, and a large copied API is walked once
+            self._reached.update((key, []) for key in seen)
 
     def _inside(self, swap: Swap) -> tuple[list[Harm], list[Swap]]:
         if _key(swap) not in self._insides:

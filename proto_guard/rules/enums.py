@@ -54,13 +54,13 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
     if taker:
         harms.append(Harm("wire", "new", carried(users, "new", old.number)))
     elif not holder and enums.new.closed:
-        harms.append(_unknown_to_closed(old, enums, "new", context))
+        unknown = _unknown_to_closed(old, enums, "new", context)
+        harms.append(unknown._replace(blocks=unknown.blocks or not enums.new.reserves(old.number)))
     if enums.old.by_number[old.number] is old:
         lost = carried(users, "new", old.number, "json")
-        # While an alias keeps the value alive, its old name in JSON is a value lost, not a value retired.
-        harms.append(
-            Harm("json", "new", lost) if holder else hazard("json", "new code drops it from JSON", "new", lost)
-        )
+        # Only a value that is properly retired is meant to be dropped. While an alias keeps it alive, it is lost.
+        retired = not holder and old.name in enums.new.reserved_names
+        harms.append(Harm("json", "new", lost, not retired, "new code drops it from JSON" if retired else None))
     yield breach._replace(harms=harms)
 
 

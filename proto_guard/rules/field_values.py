@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
-from proto_guard.rules.encoding import NOT_UTF8, same_family, telling, value_harms
+from proto_guard.rules.encoding import NOT_UTF8, another, same_family, telling, value_harms
 from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value
 from proto_guard.schema.model import Field
@@ -114,13 +114,8 @@ def _two_values(field: Field) -> list[Value]:
     first = telling(field)
     if field.entry and isinstance(first, dict):
         key = field.entry.fields[0]
-        return [first, {**first, key: [_another(key)]}]
-    return [first, _another(field)]
-
-
-def _another(field: Field) -> Value:
-    others: dict[str, Value] = {"string": "b", "bytes": b"b", "bool": False}
-    return telling(field) if field.message or field.enum else others.get(field.kind, 2)
+        return [first, {**first, key: [another(key)]}]
+    return [first, another(field)]
 
 
 def _cardinality_harm(writer: Field, reader: Field, side: Side) -> Harm:
