@@ -46,14 +46,11 @@ def update_for_commit(project: Project, baselines: Sequence[Baseline], staged: l
     held = held_by(project, baselines)
     touched = set(repository.staged_paths() if staged is None else staged)
     samples = [path for sample in catalog.fixtures.samples for path in (sample.source, sample.output) if path]
-    watched = [top, *samples, *filter(None, [_settings_path(project)])]
-    unstaged = repository.disk_status(*(f":(literal){path}" for path in watched))
     if staged is None:
-        touched.update(project.checkout.status, unstaged)
+        watched = [top, *samples, *filter(None, [_settings_path(project)])]
+        touched.update(project.checkout.status, repository.disk_status(*(f":(literal){path}" for path in watched)))
 
     files = _reached(project, catalog, held, touched, judged)
-    if files is not None:  # an earlier run may have left trials on disk
-        files |= _files_of([path for path in unstaged if is_within(path, top)], [disk, index], top)
     own = [it for it in catalog.fixtures.samples if files is None or _is_reached(it, catalog, files, touched)]
     update = Update(catalog, Store(judged, top), held, files, own)
     plan = update.run()

@@ -14,6 +14,7 @@ from proto_guard.files import inside
 from proto_guard.fixtures.archive import nearest_settings
 from proto_guard.fixtures.catalog import Catalog
 from proto_guard.fixtures.held import Held
+from proto_guard.fixtures.layout import MANIFEST
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.trees import DiskTree, GitTree
 from proto_guard.schema.compiler import Compiler
@@ -51,4 +52,9 @@ def held_by(project: Project, baselines: Sequence[Baseline]) -> Held:
     if project.head in commits:  # what a merge brings in is as good as committed
         commits += (commit for _, commit, is_parent in repository.incoming() if is_parent)
     trees = {commit: GitTree(repository, repository.tree(commit)) for commit in (*commits, project.head) if commit}
-    return Held([trees[commit] for commit in dict.fromkeys(commits)], trees.get(project.head or ""))
+
+    def last_updated() -> list[GitTree]:
+        found = repository.history(project.head, [MANIFEST], 1) if project.head else []
+        return [GitTree(repository, repository.tree(commit)) for commit in found]
+
+    return Held([trees[commit] for commit in dict.fromkeys(commits)], trees.get(project.head or ""), last_updated)

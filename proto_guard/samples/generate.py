@@ -120,7 +120,9 @@ class Generator:
             values = self._entries(field.entry, style, depth)
         elif field.repeated and field.kind in ("bool", "enum") and style == "typical" and not depth:
             numbers = list(field.enum.by_number)[::-1] if field.enum else [1, 0]
-            values = [*numbers, *[numbers[-1]] * (field.number % 5)]  # two lists of one type differ in length
+            # The bits of its rank tell the list from others of its type.
+            rank = sum(it.type_text == field.type_text and it.number < field.number for it in self._root.fields)
+            values = [*numbers, *(numbers[-(rank >> bit & 1)] for bit in range(rank.bit_length()))]
         else:
             values = [self._value(field, style, depth)]
             if field.repeated and not depth and style != "zeros":
