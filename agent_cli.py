@@ -1,7 +1,9 @@
 """The command line that the agents share. It knows no schema: each agent brings its own."""
 
 import argparse
+import contextlib
 import json
+import signal
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,6 +12,8 @@ from typing import Any
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+LOOPBACK, PORT = "127.0.0.1", 50051
+
 
 def run(
     name: str, sample: Mapping[str, Any], serialize: Callable[..., bytes], deserialize: Callable[[bytes], Message]
@@ -17,23 +21,52 @@ def run(
     """`sample` holds what --send writes by default; each of its fields becomes a flag."""
     parser = _parser(name, sample)
     arguments = parser.parse_args()
-    if arguments.send == (arguments.receive or arguments.file is not None):
-        parser.error("give either --send, or --receive or --file PATH")
+    modes = (arguments.send, arguments.receive or arguments.file is not None, arguments.serve, arguments.connect)
+    if sum(map(bool, modes)) != 1:
+        parser.error("give one of --send, --receive, --file PATH, --serve and --connect")
+
+    def outgoing() -> bytes:
+        return serialize(**{field: getattr(arguments, field) for field in sample})
+
+    def show(message: Message) -> None:
+        _write(_describe(name, message).encode(sys.stdout.encoding, "backslashreplace"))
+
     try:
         if arguments.send:
-            sys.stdout.buffer.write(serialize(**{field: getattr(arguments, field) for field in sample}))
+            _write(outgoing())
+        elif arguments.serve:
+            from agent_grpc import serve
+
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            with contextlib.suppress(KeyboardInterrupt):
+                serve(arguments.serve, deserialize, show, lambda at: _write(f"{name} listening on {at}\n".encode()))
+        elif arguments.connect:
+            from agent_grpc import call
+
+            show(deserialize(call(arguments.connect, outgoing(), arguments.timeout)))
         else:
-            data = arguments.file.read_bytes() if arguments.file else sys.stdin.buffer.read()
-            description = _describe(name, deserialize(data))
-            sys.stdout.buffer.write(description.encode(sys.stdout.encoding, "backslashreplace"))
-        sys.stdout.buffer.flush()
+            show(deserialize(arguments.file.read_bytes() if arguments.file else sys.stdin.buffer.read()))
+    except ImportError as error:
+        return _fail(name, f"{error}; run `pip install -r requirements.txt`")
     except (DecodeError, UnicodeDecodeError):
         return _fail(name, f"{arguments.file or 'the input'} is not a valid AgentMessage: cut short, or another format")
     except ValueError as error:
         return _fail(name, f"cannot send that message: {error}")
     except OSError as error:
-        return _fail(name, f"{error.filename or 'the pipe'}: {error.strerror}")
+        return _fail(name, f"{error.filename or 'the pipe'}: {error.strerror}" if error.strerror else str(error))
     return 0
+
+
+def _write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def _address(text: str) -> str:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise argparse.ArgumentTypeError(f"{text} is not PORT or HOST:PORT")
+    return f"{host or LOOPBACK}:{port}"
 
 
 def _parser(name: str, sample: Mapping[str, Any]) -> argparse.ArgumentParser:
@@ -41,7 +74,13 @@ def _parser(name: str, sample: Mapping[str, Any]) -> argparse.ArgumentParser:
     parser.add_argument("--send", action="store_true", help="write a message to stdout")
     parser.add_argument("--receive", action="store_true", help="read a message from stdin, and show it")
     parser.add_argument("--file", type=Path, metavar="PATH", help="read a message from this file, and show it")
-    fields = parser.add_argument_group("what --send writes")
+    for flag, job in (("--serve", "echo messages over gRPC"), ("--connect", "send a message, and show the answer")):
+        default = f"{LOOPBACK}:{PORT}"
+        parser.add_argument(
+            flag, nargs="?", const=default, type=_address, metavar="[HOST:]PORT", help=f"{job} ({default})"
+        )
+    parser.add_argument("--timeout", type=float, default=5, metavar="SECONDS", help="the call's deadline (default: 5)")
+    fields = parser.add_argument_group("what --send and --connect write")
     for field, value in sample.items():
         if isinstance(value, list):
             fields.add_argument(f"--{field}", type=int, nargs="*", default=value, help="default: %(default)s")
