@@ -200,3 +200,10 @@ def test_interruption(changed, scratch, interruption):
     process.send_signal(interruption)
     assert process.communicate()[1] == "error: interrupted\n"
     assert process.returncode == 130
+
+
+def test_what_the_pure_python_runtime_cannot_read(changed):
+    changed.write({"other.proto": proto('message M { optional string a = 1 [default = "\\377"]; }', "proto2")})
+    assert changed.check().code == 1
+    pure = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"}
+    assert_refused(guard_process(changed.root, "check", env=pure), "not UTF-8")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from proto_guard import __version__
-from proto_guard.commands.arguments import parser
+from proto_guard.commands.arguments import parse
 from proto_guard.commands.cli import BUG, CANNOT_JUDGE
 from proto_guard.commands.comparing import judge_project
 from proto_guard.commands.project import Project
@@ -78,7 +78,7 @@ def _project() -> Project:
     words += (f"--against={spec}" for spec in _input("against").split())
     path = Path(_input("path") or ".").absolute()
     try:
-        arguments = parser().parse_args(["check", *words])
+        arguments = parse(["check", *words])
     except CannotJudge as failure:
         raise CannotJudge(failure.cause.replace("argument --", "input "), "correct it under `with:`") from failure
     # The repository may be checked out below the workspace, and the change may have deleted the folder.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -74,7 +74,75 @@ def _fixtures(fixtures: ArgumentParser) -> None:
         action.add_argument("names", nargs="*", metavar="NAME", help="only these types; * matches any text")
 
 
-def parser() -> ArgumentParser:
+def _check(check: ArgumentParser) -> None:
+    check.add_argument("--staged", action="store_true", help="judge the index instead")
+    check.add_argument("--all", action="store_true", help="compile every file, not only what the change can reach")
+
+
+def _compare(compare: ArgumentParser) -> None:
+    compare.add_argument("old", type=Path, metavar="OLD")
+    compare.add_argument("new", type=Path, metavar="NEW")
+
+
+def _hook(hook: ArgumentParser) -> None:
+    hook.add_argument("--no-write", action="store_true", help="never write: only judge the schemas")
+
+
+def _accept(accept: ArgumentParser) -> None:
+    accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")
+    accept.add_argument("--rule", action="append", help="only this rule; repeatable")
+    accept.add_argument("--symbol", action="append", help="only this symbol; repeatable")
+    accept.add_argument("--staged", action="store_true", help="the errors of the index")
+    accept.add_argument("--fail-on", choices=SEVERITIES, help="with `warning`, waive warnings too")
+
+
+def _fix(fix: ArgumentParser) -> None:
+    fix.add_argument("--dry-run", action="store_true", help="show the edits as a diff, and write nothing")
+
+
+def _diff(diff: ArgumentParser) -> None:
+    diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown")
+    diff.add_argument("--staged", action="store_true", help="the index instead of the work tree")
+    diff.add_argument("--lineage", action="store_true", help="each lineage's last version against the one before it")
+    diff.add_argument("--title", metavar="TEXT", default="Unreleased", help="the entry's heading")
+    diff.add_argument("--changelog", type=Path, metavar="FILE", help="also put the entry at the top of this changelog")
+
+
+def _matrix(matrix: ArgumentParser) -> None:
+    matrix.add_argument("--format", choices=("text", "markdown", "json"), default="text")
+    matrix.add_argument("--lineage", action="store_true", help="the versions of each lineage instead of releases")
+
+
+def _rules(rules: ArgumentParser) -> None:
+    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+
+
+def _explain(explain: ArgumentParser) -> None:
+    explain.add_argument("rule", metavar="RULE")
+    explain.set_defaults(module="rules")
+
+
+_IN_GIT = (_paths, _against, _settings)
+# Each is run by the module of its name.
+_COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
+    "check": ("judge the work tree against each baseline", (*_IN_GIT, _verdict, _check)),
+    "compare": ("judge two files, folders or descriptor sets, without git", (_settings, _verdict, _compare)),
+    "hook": (
+        "judge what is being committed or pushed, then update the fixtures",
+        (_against, _settings, _verdict, _hook),
+    ),
+    "fixtures": ("write and verify the golden fixtures", (_fixtures,)),
+    "accept": ("record a waiver for each current error", (*_IN_GIT, _accept)),
+    "fix": ("reserve what was deleted, and restore dropped reservations", (*_IN_GIT, _fix)),
+    "diff": ("list all changes as a changelog entry, with the version bump", (*_IN_GIT, _diff)),
+    "matrix": ("show which releases can read which", (*_IN_GIT, _matrix)),
+    "init": ("write a configuration, the pre-commit entry and a workflow", ()),
+    "rules": ("list the rules", (_rules,)),
+    "explain": ("show one rule with an example", (_explain,)),
+}
+
+
+def parse(argv: Sequence[str]) -> Namespace:
     top = _Parser(
         prog="proto-guard", description="Stops a breaking Protobuf change before it is committed.", allow_abbrev=False
     )
@@ -84,53 +152,11 @@ def parser() -> ArgumentParser:
         level=None, readers=None, config=None, imports=None, verbose=False, against=None, fail_on=None, paths=()
     )
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def add(name: str, summary: str, *groups: Callable[[ArgumentParser], None], module: str = "") -> ArgumentParser:
+    # Declaring every command would cost each commit several milliseconds.
+    for name in argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS:
+        summary, groups = _COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(module=module or name)
+        command.set_defaults(module=name)
         for group in groups:
             group(command)
-        return command
-
-    check = add("check", "judge the work tree against each baseline", _paths, _against, _settings, _verdict)
-    check.add_argument("--staged", action="store_true", help="judge the index instead")
-    check.add_argument("--all", action="store_true", help="compile every file, not only what the change can reach")
-
-    compare = add("compare", "judge two files, folders or descriptor sets, without git", _settings, _verdict)
-    compare.add_argument("old", type=Path, metavar="OLD")
-    compare.add_argument("new", type=Path, metavar="NEW")
-
-    hook = add(
-        "hook", "judge what is being committed or pushed, then update the fixtures", _against, _settings, _verdict
-    )
-    hook.add_argument("--no-write", action="store_true", help="never write: only judge the schemas")
-
-    _fixtures(add("fixtures", "write and verify the golden fixtures"))
-
-    accept = add("accept", "record a waiver for each current error", _paths, _against, _settings)
-    accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")
-    accept.add_argument("--rule", action="append", help="only this rule; repeatable")
-    accept.add_argument("--symbol", action="append", help="only this symbol; repeatable")
-    accept.add_argument("--staged", action="store_true", help="the errors of the index")
-    accept.add_argument("--fail-on", choices=SEVERITIES, help="with `warning`, waive warnings too")
-
-    fix = add("fix", "reserve what was deleted, and restore dropped reservations", _paths, _against, _settings)
-    fix.add_argument("--dry-run", action="store_true", help="show the edits as a diff, and write nothing")
-
-    diff = add("diff", "list all changes as a changelog entry, with the version bump", _paths, _against, _settings)
-    diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown")
-    diff.add_argument("--staged", action="store_true", help="the index instead of the work tree")
-    diff.add_argument("--lineage", action="store_true", help="each lineage's last version against the one before it")
-    diff.add_argument("--title", metavar="TEXT", default="Unreleased", help="the entry's heading")
-    diff.add_argument("--changelog", type=Path, metavar="FILE", help="also put the entry at the top of this changelog")
-
-    matrix = add("matrix", "show which releases can read which", _paths, _against, _settings)
-    matrix.add_argument("--format", choices=("text", "markdown", "json"), default="text")
-    matrix.add_argument("--lineage", action="store_true", help="the versions of each lineage instead of releases")
-
-    add("init", "write a configuration, the pre-commit entry and a workflow")
-
-    rules = add("rules", "list the rules")
-    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text")
-    add("explain", "show one rule with an example", module="rules").add_argument("rule", metavar="RULE")
-    return top
+    return top.parse_args(argv)

@@ -30,11 +30,11 @@ def run(arguments: Namespace) -> int:
     from proto_guard.commands.project import Project
     from proto_guard.commands.reporting import report
     from proto_guard.snapshots.baselines import Baseline
-    from proto_guard.snapshots.ci import in_known_ci
+    from proto_guard.snapshots.ci import in_known_ci, reading_head_as_ci
 
     project = Project(arguments, repository, staged=staged, pushed=pushed[1] if pushed else None)
     if touched is None and not pushed and in_known_ci():
-        project.settings.against = ["ci" if spec == "HEAD" else spec for spec in project.settings.against]
+        project.settings.against = reading_head_as_ci(project.settings.against)
     baselines = project.baselines()
     if pushed:
         start = Baseline(
@@ -57,7 +57,6 @@ def run(arguments: Namespace) -> int:
 
 def _pushed_range(repository: Repository) -> tuple[str | None, str] | None:
     """Where the range left the remote's history (None if it holds the root commit), and its tip."""
-
     start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
     end = end or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
     if not end:
