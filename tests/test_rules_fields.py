@@ -23,6 +23,11 @@ IDENTITY = {
     ),
     "renumbered": (crate("int32 qty = «1;|2; reserved 1;»"), "field-number-changed Crate.qty wire both"),
     "renumbered enum of one value": (crate("enum E { Z = 0; } E e = «1|2»;"), "field-number-changed Crate.e wire both"),
+    "renumbered, with the usual witness as its default": (
+        crate("optional int32 qty = «1|2 [default = 1]»;", P2),
+        "field-number-changed Crate.qty wire both",
+        "field-default-changed Crate.qty wire both",
+    ),
     "numbers swapped": (
         crate("string from = «1|2»; string to = «2|1»;"),
         "field-number-changed Crate.from wire both",

@@ -80,16 +80,18 @@ def _reordered(sent: Any, received: Any) -> bool:
 
 
 def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
-    """An enum value that is dropped shows nothing if it is also the reader's default."""
+    """A value that is dropped shows nothing if it is also the reader's default."""
     if len(probe.writes) != 1 or len(probe.watch) != 1:
         return False
     (written, values), watched = probe.writes[0], probe.watch[0]
-    if not (written.enum and watched.enum) or written.repeated or watched.repeated or watched.in_map:
+    if not values or written.repeated or watched.default is None or watched.in_map or written.kind != watched.kind:
         return False
-    number = next(iter(values or ()), None)
-    value = written.enum.by_number.get(number) if isinstance(number, int) else None
-    unset = watched.number not in _numbers_set(received, [step for _, step in probe.via])
-    return unset and value is not None and value.name == default_text(watched)
+    if watched.number in _numbers_set(received, [step for _, step in probe.via]):
+        return False
+    value = values[0]
+    if written.enum and isinstance(value, int):
+        return value in written.enum.by_number and written.enum.by_number[value].name == default_text(watched)
+    return (value.encode() if isinstance(value, str) else value) == watched.default
 
 
 def _sample(probe: Probe, holder: Message) -> Sample:
