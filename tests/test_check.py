@@ -240,3 +240,30 @@ def test_compare_refuses_an_old_side_that_does_not_compile(tmp_path):
     result = compared(tmp_path, "old", "new")
     assert result.code == 2
     assert "in old: depot.proto does not compile" in result.err
+
+
+def test_two_files_names_do_not_count_when_the_syntax_changes(tmp_path):
+    body = "message Crate { optional int32 qty = 1; }"
+    write(tmp_path, {"v1.proto": proto(body, "proto2"), "v2.proto": proto(body)})
+    assert compared(tmp_path, "v1.proto", "v2.proto").findings == []
+
+
+def test_a_single_file_is_broken_by_its_import(tmp_path):
+    for side, text in (("old", WIDE), ("new", NARROW)):
+        write(tmp_path / side, {"bay.proto": proto('import "c.proto"; message Bay { Crate c = 1; }'), "c.proto": text})
+    [finding] = compared(tmp_path, "old/bay.proto", "new/bay.proto").findings
+    assert (finding["symbol"], finding["path"], finding["line"]) == ("depot.Crate.qty", "c.proto", 3)
+
+
+@pytest.mark.parametrize(("name", "warned"), [("depot.column", False), ("depot.colunm", True), ("yard.column", True)])
+def test_a_misspelt_protected_option_is_pointed_out(repo, name, warned):
+    option = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { string column = 5000; }'
+    repo.write({"depot.proto": proto(option), "proto-guard.toml": f'protected_options = ["{name}"]'})
+    assert (f"protected_options names {name}" in repo.check().err) == warned
+
+
+def test_a_reused_number_is_one_finding(repo):
+    repo.commit({"depot.proto": proto("message Crate { string label = 2; }")}, tag="v1")
+    repo.commit({"depot.proto": proto("message Crate { }")}, tag="v2")
+    repo.write({"depot.proto": proto("message Crate { repeated bool sealed = 2; }")})
+    assert repo.check("--against", "tags:v*").rules == ["number-reused"]

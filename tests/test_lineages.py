@@ -78,3 +78,10 @@ def test_excluded_files_are_no_part_of_a_version(repo):
     repo.write({**version("v1"), **version("v2"), "foo/v1/experimental/x.proto": proto("message {")})
     repo.write({"proto-guard.toml": f'exclude = ["**/experimental/**"]\n{FOLDERS}'})
     assert repo.check().findings == []
+
+
+def test_a_definition_may_move_to_another_file_of_the_next_version(repo):
+    lid = "message Lid { int32 width = 1; }"
+    repo.write({**version("v1", f"{CRATE} {lid}"), **version("v2", dock=f"{DOCK} {lid.replace('int32', 'bytes')}")})
+    repo.write({"proto-guard.toml": FOLDERS + 'level = "source"'})
+    assert repo.check().rules == ["field-type-changed"]

@@ -126,11 +126,16 @@ class Changes:
 
     def _pair_moved(self) -> None:
         """A name counts as moved only into a file that newly gained it."""
+
+        def key(element: Element) -> tuple[str, bool, str]:
+            in_any_package = self.versions and isinstance(element.parent, File)
+            return element.noun, in_any_package, element.name if in_any_package else element.full_name
+
         gained = defaultdict(list)
         for element in self._added:
-            gained[type(element), element.full_name].append(element)
+            gained[key(element)].append(element)
         for old in list(self._deleted):
-            if homes := gained.get((type(old), old.full_name)):
+            if homes := gained.get(key(old)):
                 new = max(homes, key=lambda home: likeness(old.file.path, home.file.path)[::-1])
                 homes.remove(new)
                 self._take(old, new)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import posixpath
 from argparse import Namespace
-from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +38,6 @@ def run(arguments: Namespace) -> int:
         raise CannotJudge(f"neither {arguments.old} nor {arguments.new} holds a .proto file", "check the two paths")
     settings = _settings(arguments, new)
     before, after = _compiler(old, new, settings, is_baseline=True), _compiler(new, old, settings, is_baseline=False)
-    key: Callable[[File], Hashable]
     if isinstance(old.snapshot, FolderSnapshot) and isinstance(new.snapshot, FolderSnapshot):
         scope = Scope(before, after, settings)
         compile_scopes([scope], progress, meanwhile=load_later_stages)
@@ -53,8 +51,12 @@ def run(arguments: Namespace) -> int:
         old_files = _compile_old(before, old_paths, arguments.old)
         old_files, new_files = _common_ground(old, old_files, new, new_files)
         alone = len(old_files) == len(new_files) == 1 and bool(old.lone or new.lone)
-        key = (lambda _: "") if alone else (lambda file: file.name)
-        changed, changes = set(new_paths), Changes(old_files, new_files, key, by_name=True)
+        lone = {*old_files, *new_files} if alone else set()
+        for pair in _edited_imports(old_files[0], new_files[0]) if old.lone and new.lone else ():
+            old_files.append(pair[0])
+            new_files.append(pair[1])
+        changed = set(new_paths)
+        changes = Changes(old_files, new_files, lambda file: "" if file in lone else file.name, by_name=True)
 
     from proto_guard.findings.judge import Comparison, judge
 
@@ -100,6 +102,13 @@ def _judged(side: Side, settings: Settings) -> list[str]:
         return [side.lone]
     imports = {name for name, source in (side.described or {}).items() if source.is_import}
     return sorted(path for path in side.snapshot.ids if settings.judges(path) and path not in imports)
+
+
+def _edited_imports(old: File, new: File) -> list[tuple[File, File]]:
+    """A single file's bytes also follow the files that it imports from around it."""
+    before = {file.name: file for file in old.closure()[:-1]}
+    pairs = ((before[file.name], file) for file in new.closure()[:-1] if file.name in before)
+    return [pair for pair in pairs if pair[0].proto != pair[1].proto and not installed(pair[0].name)]
 
 
 def _compile_old(compiler: Compiler, paths: list[str], label: Path) -> list[File]:

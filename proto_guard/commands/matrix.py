@@ -82,7 +82,7 @@ def _of_releases(project: Project, versions: dict[str, Compiler]) -> Matrix:
                     raise failure
                 project.notices.append(f"in {broken[path]}, {failure}")
         _fill(project, matrix, new, [Comparison((old,), Changes(*scope.files())) for old, scope in scopes.items()])
-    project.notices += remarks(list(versions.values()), settings, verbose=project.verbose)
+    project.notices += remarks(list(reversed(versions.values())), settings, verbose=project.verbose)
     return matrix
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from proto_guard.changes.importers import ImportIndex
 from proto_guard.config.settings import Settings
 from proto_guard.console import tell
 from proto_guard.findings.finding import Verdict
@@ -13,7 +14,7 @@ from proto_guard.schema.compiler import Compiler
 
 
 def remarks(sides: Sequence[Compiler], settings: Settings, *, verbose: bool) -> list[str]:
-    """Warnings about imports and buf.yaml. With `verbose`, also prints what each side used."""
+    """Warnings about imports and configuration; the candidate comes first. `verbose` prints what each side used."""
     for side in sides if verbose else ():
         files = side.files.values()
         own = {file.path.removesuffix(file.name).rstrip("/") or "." for file in files if file.path.endswith(file.name)}
@@ -28,7 +29,21 @@ def remarks(sides: Sequence[Compiler], settings: Settings, *, verbose: bool) -> 
             f"import not found: {', '.join(missing)}. No type comes from there, so the check went on, but the options "
             "defined there were not compared; to compare them, provide the file with `-I DIR` or `include`"
         )
-    return notices
+    return [*notices, *_unknown_options(sides[0], settings.protected_options)]
+
+
+def _unknown_options(candidate: Compiler, names: Sequence[str]) -> Iterator[str]:
+    """A misspelt name would protect nothing, and nobody would know."""
+    index = ImportIndex(candidate.resolver)
+    files = {visible for file in candidate.files.values() for visible in file.visible} if names else ()
+    defined = {field.full_name for file in files for field in file.all_extensions}
+    for name in (name for name in names if name not in defined):
+        word = name.rpartition(".")[2]
+        namesakes = sorted(other for other in defined if other.rpartition(".")[2] == word)
+        suspects = candidate.snapshot.search([word])
+        if namesakes or not index.mentioning(candidate.snapshot.ids if suspects is None else suspects, [word]):
+            remedy = f"did you mean {namesakes[0]}?" if namesakes else "give the option's full name"
+            yield f"protected_options names {name}, which no schema here sets; {remedy}"
 
 
 def warn(notices: Iterable[str]) -> None:

@@ -160,7 +160,8 @@ def _stayed(pair: Kept[Any]) -> bool:
 )  # fmt: skip
 def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
     before, after = pair.old.full_name, pair.new.full_name
-    if pair.parent is not None and _stayed(pair):
+    top_level = isinstance(pair.old.parent, File) and isinstance(pair.new.parent, File)
+    if _stayed(pair) or (context.versions and top_level and pair.old.name == pair.new.name):
         return
     renamed_with_field = pair.old.name.lower() != pair.new.name.lower() and is_group(pair.old) and is_group(pair.new)
     if before != after and not renamed_with_field:

@@ -12,7 +12,7 @@ from proto_guard.changes.pairing import Changes
 from proto_guard.levels import Side
 from proto_guard.rules.carriers import carried
 from proto_guard.rules.encoding import json_form
-from proto_guard.rules.record import LISTENERS, Breach, Harm, Probe, Rule, Swap, directions, routed
+from proto_guard.rules.record import LISTENERS, RULES, Breach, Harm, Probe, Rule, Swap, directions, routed
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message
 
 # These are about a type's name and place, which a swap changes by definition; a field's default has its own rule.
@@ -87,7 +87,10 @@ class Engine:
 
     def _breaches(self, event: Event) -> Iterator[tuple[Rule, Breach]]:
         element = event.new if isinstance(event, Added) else event.old
-        for rule in LISTENERS.get((type(event), type(element)), ()):
+        rules = LISTENERS.get((type(event), type(element)), ())
+        if isinstance(event, Kept) and self.was_retired(event.new) and event.old.name != event.new.name:
+            rules = [RULES["number-reused"]]  # the two are strangers, so how else they differ is no second change
+        for rule in rules:
             for breach in rule.check(event, self):
                 yield rule, breach
 

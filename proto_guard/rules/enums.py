@@ -90,7 +90,7 @@ def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Brea
     if old.number != new.number:
         return
     first = new.parent.by_number[new.number]
-    if old.name != new.name and not context.was_retired(new):
+    if old.name != new.name:
         users = context.users(_enums(pair))
         harms = [
             Harm("json", side, carried(users, side, old.number, "json"))

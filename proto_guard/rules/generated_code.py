@@ -94,7 +94,8 @@ def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
     for option in () if context.versions else _NAMING:
         # An unset option follows the package or the file's name, whose changes have their own rules.
         written = any(options.HasField(option) for options in (old, new))  # type: ignore[arg-type]
-        if written or (option == "java_outer_classname" and pair.old.edition != pair.new.edition):
+        schemes = {file.features["java.use_old_outer_classname_default"] for file in (pair.old, pair.new)}
+        if written or (option == "java_outer_classname" and len(schemes) > 1):
             yield from breach(option, _named(pair.old, option), _named(pair.new, option), CODE)
     for option in _SWITCHES:
         yield from breach(

@@ -91,7 +91,7 @@ def _key_harms(pair: Kept[Field]) -> list[Harm]:
 def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     old, new = pair.old, pair.new
     before, after = label_of(old), label_of(new)
-    if before == after or context.was_retired(new):
+    if before == after:
         return
     if not (context.versions and old.name == new.name and old.is_extension == new.is_extension):
         message, harms = f"{before} was renamed to {after}", [*_key_harms(pair), CODE]

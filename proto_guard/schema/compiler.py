@@ -63,8 +63,7 @@ class Compiler:
             file.text = source.text if source and not source.descriptor else None
             if positions:
                 file.source_info = SourceCodeInfo()
-                if batch.targets.get(file.path) == proto.name:
-                    file.source_info.CopyFrom(proto.source_code_info)
+                file.source_info.CopyFrom(proto.source_code_info)
             proto.ClearField("source_code_info")
         for file in files.values():
             names = (*file.proto.dependency, *file.proto.option_dependency)

@@ -105,11 +105,11 @@ class Run:
                 files = FileDescriptorSet.FromString(self._read("out")).file
                 return Outcome([file for file in files if file.name != _ENTRY], (), None)
             log = self._read("log").decode(errors="replace")
-        except UnicodeDecodeError as error:
+        except UnicodeDecodeError as refusal:
             raise CannotJudge(
                 "a schema has a string that is not UTF-8, which the pure-Python Protobuf runtime cannot read",
                 "unset PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION, or make that field `bytes`",
-            ) from error
+            ) from refusal
         finally:
             self.abandon()
         if trouble := re.search(r"^out: (.*)", log, re.MULTILINE):

@@ -99,6 +99,8 @@ def rough_header(text: bytes) -> tuple[list[str], list[tuple[str, bool]]]:
 
 def character_column(line: bytes, protoc_column: int) -> int:
     """protoc counts bytes from 0, with tabs to multiples of 8; people count characters from 1."""
+    if b"\t" not in line:
+        return len(line[:protoc_column].decode(errors="replace")) + 1
     column = 0
     for index, byte in enumerate(line):
         if column >= protoc_column:

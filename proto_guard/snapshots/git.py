@@ -301,7 +301,7 @@ class Repository:
         return dict(zip(names, words[::2], strict=True))
 
     def nearest_tag(self, commit: str) -> str | None:
-        return next(iter(self._words("describe", "--tags", "--abbrev=0", commit)), None)
+        return next(iter(self._words("describe", "--tags", "--abbrev=0", "--candidates=1", commit)), None)
 
     def merge_base(self, one: str, *others: str) -> str | None:
         return next(iter(self._words("merge-base", one, *others)), None)
