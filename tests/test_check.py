@@ -267,3 +267,16 @@ def test_a_reused_number_is_one_finding(repo):
     repo.commit({"depot.proto": proto("message Crate { }")}, tag="v2")
     repo.write({"depot.proto": proto("message Crate { repeated bool sealed = 2; }")})
     assert repo.check("--against", "tags:v*").rules == ["number-reused"]
+
+
+@pytest.mark.parametrize("guilty", [None, 0, 77])
+def test_one_broken_importer_among_hundreds_is_found(repo, guilty):
+    def importer(index):
+        field = "Lid lid = 1;" if index == guilty else "// no Lid here\n"
+        return proto(f'import "lid.proto"; message M{index} {{ {field} }}')
+
+    repo.commit({"lid.proto": proto("message Lid { }"), **{f"m{n:03}.proto": importer(n) for n in range(200)}})
+    repo.write({"lid.proto": proto("")})
+    result = repo.check()
+    assert result.code == (1 if guilty is None else 2)
+    assert guilty is None or f"m{guilty:03}.proto does not compile" in result.err

@@ -40,15 +40,18 @@ class Changes:
         self._extensions: dict[Side, dict[Identity, list[Field]]] = {}
         self.events: list[Event] = []
         self._became: dict[tuple[str, str], Element] = {}
-        self._equal_files: dict[str, File] = {}
+        self._equal_files: set[str] = set()
+        self._in_place: dict[str, File] = {}  # where equal descriptors mean the same, so they need no pairing
         self._deleted: dict[Element, Kept[Any] | None] = {}
         self._added: dict[Element, Kept[Any] | None] = {}
         self._messages: dict[tuple[str, str], Kept[Message]] = {}
 
         self._files, gone, fresh = pair_files(old, new, file_key)
         for before, after in self._files:
-            if _identical(before, after):
-                self._equal_files[before.path] = after
+            if before.path == after.path and _same_surroundings(before, after):
+                self._in_place[before.path] = after
+            if before.path in self._in_place and before.proto == after.proto:
+                self._equal_files.add(before.path)
             else:
                 self._keep(before, after, None)
         self._deleted.update((element, None) for file in gone for element in definitions(file))
@@ -73,9 +76,10 @@ class Changes:
         return self._file_key(old) == self._file_key(new)
 
     def became(self, old: Element) -> Element | None:
-        if twin := self._equal_files.get(old.file.path):
-            return twin.symbols.get(old.full_name)
-        return self._became.get(old.identity)
+        if old.identity in self._became or old.file.path not in self._in_place:
+            return self._became.get(old.identity)
+        namesake = self._in_place[old.file.path].symbols.get(old.full_name)
+        return namesake if type(namesake) is type(old) else None
 
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
         """The fields that hold this enum on both sides."""
@@ -94,24 +98,32 @@ class Changes:
         for before, after in self._files:
             for message in filter(_is_declared, before.all_messages):
                 if message.identity not in self._messages and isinstance(same := self.became(message), Message):
-                    fields += map(Kept, message.fields, same.fields)
+                    fields += map(Kept, (*message.fields, *message.extensions), (*same.fields, *same.extensions))
             if before.path in self._equal_files:
-                fields += map(Kept, before.all_extensions, after.all_extensions)
+                fields += map(Kept, before.extensions, after.extensions)
         return enum_users(fields)
 
     def _keep(self, old: Any, new: Any, parent: Kept[Any] | None) -> None:
+        if self._unchanged(old, new):
+            return
         pair = Kept(old, new, parent)
         self._became[old.identity] = new
         if isinstance(old, File | Message):
             kinds = ("messages", "enums", "extensions", *(("services",) if isinstance(old, File) else ()))
             for kind in kinds:
                 self._pair_scope(pair, getattr(old, kind), getattr(new, kind))
-        if not isinstance(old, File | Field) and _unchanged(old, new):
-            return
         self.events.append(pair)
         if isinstance(old, Message):
             self._messages[old.identity] = pair
         self.events += member_events(pair)
+
+    def _unchanged(self, old: Element, new: Element) -> bool:
+        """Then nothing in it is paired either."""
+        if isinstance(old, File | Field) or old.file.path not in self._in_place or old.identity != new.identity:
+            return False
+        if old.file.uses_editions and old.features != new.features:
+            return False
+        return bool(old.proto == new.proto)
 
     def _pair_scope(self, scope: Kept[Any], old: Iterable[Element], new: Iterable[Element]) -> None:
         pairs, deleted, added = match(filter(_is_declared, old), filter(_is_declared, new), name_of)
@@ -219,15 +231,6 @@ def _same_surroundings(old: File, new: File) -> bool:
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
         return False
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
-
-
-def _identical(old: File, new: File) -> bool:
-    return old.path == new.path and old.proto == new.proto and _same_surroundings(old, new)
-
-
-def _unchanged(old: Element, new: Element) -> bool:
-    in_place = old.identity == new.identity and old.features == new.features
-    return in_place and old.proto == new.proto and _same_surroundings(old.file, new.file)
 
 
 def _types_used(pair: Kept[Any]) -> Iterator[tuple[Element, Element]]:

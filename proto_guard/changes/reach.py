@@ -89,7 +89,7 @@ def _ripple(path: str, old: File | None, new: File | None) -> Ripple:
         to_importers=_outline(old) != _outline(new),
         names={name.rpartition(".")[2] for name in differing},
         new_names=[(file, names) for file, names in new_names if names],
-        option_words={word for word, _ in _option_words(old) - _option_words(new)},
+        option_words=_lost_option_words(old, new),
     )
 
 
@@ -132,16 +132,19 @@ def _message_outline(message: Message) -> object:
     return ranges, message.is_map_entry, message.proto.visibility, message.proto.options.message_set_wire_format
 
 
-def _option_words(file: File) -> set[tuple[str, object]]:
-    """What an option value may rely on, each with a word that such a value would hold."""
-    words: set[tuple[str, object]] = set()
-    for message in file.all_messages:
-        for field in message.fields:
-            words.add((field.name, (message.full_name, _field_form(field))))
-    words.update((value.name, enum.full_name) for enum in file.all_enums for value in enum.values)
-    return words
+def _lost_option_words(old: File, new: File) -> set[str]:
+    """The members that an option value may name and that changed. A deleted type is reached only through such a one."""
+    kept = ((before, new.symbols[name]) for name, before in old.symbols.items() if name in new.symbols)
+    edited = ((before, after) for before, after in kept if type(before) is type(after) and before.proto != after.proto)
+    return {word for before, after in edited for word, _ in _members(before) - _members(after)}
+
+
+def _members(element: Element) -> set[tuple[str, object]]:
+    if isinstance(element, Message):
+        return {(field.name, _field_form(field)) for field in element.fields}
+    return {(value.name, None) for value in element.values} if isinstance(element, Enum) else set()
 
 
 def _field_form(field: Field) -> object:
     proto = field.proto
-    return proto.type, proto.type_name, proto.label, field.oneof and field.oneof.name
+    return proto.type, field.type_text, proto.label, field.oneof and field.oneof.name

@@ -43,6 +43,7 @@ class Scope:
         self.selected: Callable[[str], bool] = lambda _: True  # whose failure to compile ends the run
         self.has_edits = bool(self._edited)
         self._examined: set[str] = set()
+        self._queued: set[str] = set()
 
     def judges(self, path: str) -> bool:
         """A link is judged through its target, unless the link itself changed."""
@@ -88,8 +89,10 @@ class Scope:
         present = self.old.snapshot.ids.keys() & self.new.snapshot.ids.keys()
         if everything:
             found = set(filter(self.judges, present))
-        elif any(map(self.selected, self.changed.intersection(self.new.failures))) or present <= self.paths:
+        elif any(map(self.selected, self.broken_now)) or present <= self.paths:
             return False
+        elif self._queued:
+            found, self._queued = self._queued, set()
         else:
             # A file that is not judged may still be imported by one that is.
             unjudged = self._edited - self.changed - self._examined
@@ -100,6 +103,8 @@ class Scope:
                 return path in present and path not in self.paths and self.judges(path)
 
             found = reached_by(sorted(fresh), self.old, self.new, index, wanted)
+            if len(found) > 4 * _FEW_FILES:  # one importer that stops compiling ends the run, so try a few first
+                found, self._queued = set(sorted(found)[:: len(found) // _FEW_FILES]), found
         grew = bool(found - self.paths)
         self.paths |= found
         return grew

@@ -141,7 +141,7 @@ class Run:
 
 
 def _escaped(name: str) -> str:
-    return "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in name.encode())
+    return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()
 
 
 def _no_room(reason: str | None) -> CannotJudge:

@@ -13,6 +13,7 @@ _COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = rb""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
 _TOKEN = re.compile(rb"(%s)|%s|[\w.]+|\S" % (_COMMENT, _STRING), re.DOTALL)
 _COMMENT_OR_STRING = re.compile(rb"(%s)|%s" % (_COMMENT, _STRING), re.DOTALL)
+_NOT_CODE = re.compile(rb"(?://[^\n]*\s*)+|%s|%s" % (_COMMENT, _STRING), re.DOTALL)  # a run of comments is one
 _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
 _IMPORT = re.compile(rb"import%s*(?:(public|weak|option)%s*)?((?:(?:%s)%s*)+);" % (_GAP, _GAP, _STRING, _GAP))
 _PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
@@ -63,7 +64,7 @@ def comments(text: bytes) -> Iterator[Token]:
 
 def _statements(pattern: re.Pattern[bytes], text: bytes) -> Iterator[re.Match[bytes]]:
     """Matches outside comments and strings. The text is tokenized only as far as the last match."""
-    skipped = _COMMENT_OR_STRING.finditer(text)
+    skipped = _NOT_CODE.finditer(text)
     start = end = 0
     at = 0
     while found := pattern.search(text, at):
