@@ -272,3 +272,9 @@ def test_a_configured_root_that_moved(repo, earlier):
     repo.write({"proto-guard.toml": 'roots = ["new"]', **renamed})
     result = repo.check()
     assert ("type-renamed" in result.rules, result.err) == (True, "")
+
+
+def test_a_long_chain_of_public_imports(repo):
+    chain = {f"link{n}.proto": proto(f'import public "link{n + 1}.proto";') for n in range(500)}
+    repo.commit({**chain, "link500.proto": common(), "depot.proto": crate("link0.proto")})
+    assert narrowed(repo, "depot.proto").rules == BREAK

@@ -133,9 +133,13 @@ class File(Element):
     @cached_property
     def exported(self) -> list[File]:
         """This file and those that it passes on with `import public`."""
-        public = {self.proto.dependency[index] for index in self.proto.public_dependency}
-        passed_on = (file for imported in self.imports if imported.name in public for file in imported.exported)
-        return list(dict.fromkeys([self, *passed_on]))
+        files, seen = [self], {self}
+        for file in files:
+            public = {file.proto.dependency[index] for index in file.proto.public_dependency}
+            fresh = [imported for imported in file.imports if imported.name in public and imported not in seen]
+            files += fresh
+            seen.update(fresh)
+        return files
 
     @cached_property
     def visible(self) -> list[File]:
