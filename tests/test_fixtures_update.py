@@ -251,3 +251,71 @@ def test_fixtures_written_in_format_1_are_still_read(repo):
 def test_without_configuration_the_remedy_is_named(tmp_path):
     result = Repo.create(tmp_path).guard("fixtures", "verify")
     assert result.code == 2 and "[fixtures]" in result.err
+
+
+def test_branches_that_each_begin_to_use_an_enum_merge(repo):
+    tones = proto("enum Tone { " + " ".join(f"T{number} = {number};" for number in range(9)) + " }")
+    start(repo, {"tone.proto": tones, "lid.proto": proto("message Lid {}"), "box.proto": proto("message Box {}")})
+    repo.git("switch", "-qc", "other")
+    advance(repo, {"lid.proto": proto('import "tone.proto"; message Lid { Tone tone = 1; }')})
+    repo.git("switch", "-q", "main")
+    advance(repo, {"box.proto": proto('import "tone.proto"; message Box { Tone tone = 1; }')})
+    repo.git("merge", "-q", "--no-edit", "other")
+    assert_verifies(repo)
+    assert "up to date" in update(repo).out
+
+
+@pytest.mark.parametrize("settings", ["", 'against = ["tags:v*"]'])
+@pytest.mark.parametrize("folder", ["kept", "golden/inner"])
+def test_history_survives_a_change_of_dir(repo, settings, folder):
+    start(repo, CRATE, settings)
+    repo.git("tag", "v1")
+    advance(repo, WIDER)
+    repo.git("mv", "golden", "moving")
+    (repo.root / folder).parent.mkdir(exist_ok=True)
+    repo.git("mv", "moving", folder)
+    repo.write({"proto-guard.toml": f"{settings}\n{CONFIG.replace('golden', folder)}"})
+    repo.git("add", "-A")
+    assert repo.guard("hook", env={"GIT_INDEX_FILE": ".git/index"}).code == 0
+    assert "up to date" in update(repo).out
+    assert_verifies(repo)
+    repo.commit()
+    advance(repo, WIDER.replace("int64", "string"))
+    assert "fixture-broken" in verify(repo).out
+
+
+def test_verify_points_to_update_for_what_an_abandoned_edit_left(repo):
+    start(repo, CRATE)
+    repo.write({"depot.proto": proto(f"{WIDER} message Lid {{ int32 width = 1; }}")})
+    update(repo)
+    repo.write({"depot.proto": proto(CRATE)})
+    assert (
+        verify(repo).out.count("never committed, so if its edit was given up, run `proto-guard fixtures update`") == 2
+    )
+    update(repo)
+    assert_verifies(repo)
+
+
+def test_pruning_away_a_break_needs_a_reason(repo):
+    start(repo, CRATE)
+    advance(repo, CRATE.replace("int64", "string"))
+    before = contents(repo)
+    refusal = repo.guard("fixtures", "prune")
+    assert refusal.code == 2 and "depot.Crate.qty" in refusal.err and contents(repo) == before
+    assert repo.guard("fixtures", "prune", "--reason", "never deployed").code == 0
+    assert_verifies(repo)
+
+
+@pytest.mark.parametrize("name", ["DESCRIPTOR", "ListFields"])
+@pytest.mark.parametrize("own", [False, True])
+def test_field_that_hides_part_of_the_runtime_is_refused_by_name(repo, name, own):
+    sample = '[[fixtures.sample]]\nsource = "a.txtpb"\nfile = "depot.proto"\nmessage = "depot.Crate"'
+    repo.write({"proto-guard.toml": CONFIG + sample * own, "a.txtpb": "tag: 'a'"})
+    repo.write({"depot.proto": proto(CRATE.replace("qty", name))})
+    refusal = repo.guard("fixtures", "update")
+    assert refusal.code == 2 and f"depot.Crate.{name}" in refusal.err
+
+
+def test_required_field_named_like_a_method_verifies(repo):
+    start(repo, {"depot.proto": proto("message Crate { required int32 HasField = 1; }", "proto2")})
+    assert_verifies(repo)

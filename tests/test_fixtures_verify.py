@@ -253,3 +253,23 @@ def test_prune_removes_past_generations_for_good(repo):
         left = generations(repo, "depot.Crate")
         assert len(left) == keep + 1 and all(b"qty" in (folder / "typical.json").read_bytes() for folder in left)
         assert_verifies(repo)
+
+
+def test_excluded_file_may_be_deleted(repo):
+    start(repo, {"lab/depot.proto": proto(CRATE), "lid.proto": proto("message Lid {}")})
+    advance(repo, {"proto-guard.toml": 'exclude = ["lab/**"]\n' + repo.read("proto-guard.toml")})
+    repo.write({"lab/depot.proto": None})
+    assert repo.check().code == 0
+    assert_verifies(repo)
+
+
+def test_field_added_to_a_group_is_guarded(repo):
+    def crate(more):
+        body = f"message Crate {{ optional group Lid = 1 {{ optional int32 width = 1; {more} }} }}"
+        return {"depot.proto": proto(body, "proto2")}
+
+    start(repo, crate(""))
+    advance(repo, crate("optional int32 depth = 2;"))
+    assert_verifies(repo)
+    advance(repo, crate("optional string depth = 2;"))
+    assert "depot.Crate.Lid.depth" in verify(repo).out

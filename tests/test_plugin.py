@@ -174,3 +174,11 @@ def test_altered_fixture_fails_its_test(repo):
     start(repo, CRATE)
     (generations(repo, "depot.Crate")[0] / "typical.binpb").write_bytes(b"")
     assert "typical.binpb is altered" in failures(cases(repo), decoder(repo, CRATE))
+
+
+def test_null_values_in_lists_and_maps_match_their_json(repo):
+    null = "google.protobuf.NullValue"
+    fields = f"repeated {null} gaps = 1; map<string, {null}> holes = 2;"
+    start(repo, f'import "google/protobuf/struct.proto"; message Crate {{ {fields} }}')
+    for fixture in cases(repo):
+        fixture.check(fixture.values)

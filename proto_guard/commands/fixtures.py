@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from proto_guard.commands.fixtures_project import FixturesProject, held_by
+from proto_guard.commands.fixtures_project import FixturesProject, fixtures_at, held_by
 from proto_guard.commands.reporting import warn
 from proto_guard.console import printable
 from proto_guard.errors import CannotJudge, suggestion
@@ -37,9 +37,10 @@ def _update(place: FixturesProject, arguments: Namespace) -> int:
     plan = Update(catalog, place.store, held_by(project, project.baselines())).run()
     changed = plan.apply(place.root)
     warn([*project.notices, *plan.notices])
-    _say(describe(plan, changed) or [f"the fixtures in {plan.top} are up to date"])
     left = Store(DiskTree(place.root), plan.top).load() if changed else place.store
     problems = [it for it in damage(left, _outputs(catalog)) if it.kind != "orphaned"]
+    verdict = f"some fixtures in {plan.top} are damaged" if problems else f"the fixtures in {plan.top} are up to date"
+    _say(describe(plan, changed) or [verdict])
     print("".join(f"\n{problem.text()}" for problem in problems), end="")
     return int(bool(problems))
 
@@ -64,8 +65,10 @@ def _outputs(catalog: Catalog) -> set[str | None]:
     return {sample.output for sample in catalog.fixtures.samples}
 
 
-def problems_of(catalog: Catalog, store: Store, holders: Sequence[GitTree] = ()) -> list[Problem]:
-    verification = Verification(catalog, store)
+def problems_of(
+    catalog: Catalog, store: Store, holders: Sequence[GitTree] = (), head: GitTree | None = None
+) -> list[Problem]:
+    verification = Verification(catalog, store, head)
     damaged = list(damage(store, _outputs(catalog), holders))
     stale = verification.staleness()
     warn(verification.notices)
@@ -75,12 +78,14 @@ def problems_of(catalog: Catalog, store: Store, holders: Sequence[GitTree] = ())
 def _problems(place: FixturesProject, arguments: Namespace) -> list[Problem]:
     """History is not needed. Where there is a last commit, it shows a whole folder that was deleted since."""
     holders: list[GitTree] = []
+    head = None
     if project := place.project:
+        head = fixtures_at(project, project.head) if project.head else None
         if arguments.against:
             holders += held_by(project, project.baselines()).baselines
-        elif project.head and "HEAD" in project.settings.against:
-            holders.append(GitTree(project.repository, project.repository.tree(project.head)))
-    return problems_of(place.catalog, place.store, holders)
+        elif head and "HEAD" in project.settings.against:
+            holders.append(head)
+    return problems_of(place.catalog, place.store, holders, head)
 
 
 def _verify(place: FixturesProject, arguments: Namespace) -> int:
@@ -122,7 +127,15 @@ def _prune(place: FixturesProject, arguments: Namespace) -> int:
     verification = Verification(place.catalog, store)
     if stale := verification.staleness():
         raise CannotJudge(f"the fixtures are not current: {stale[0].message}", f"{stale[0].fix} first")
-    plan = pruning(store, past_generations(verification, arguments.keep, chosen), arguments.reason)
+    past = past_generations(verification, arguments.keep, chosen)
+    if past and not arguments.dry_run and not (arguments.reason or "").strip():
+        names = {generation.place[1] for generation in past}
+        if broken := next((it for it in verification.replay() if it.symbol in names), None):
+            raise CannotJudge(
+                f"pruning would hide what `verify` reports: {broken.message}",
+                "mend that first, or say with `--reason TEXT` why the old data no longer matters",
+            )
+    plan = pruning(store, past, arguments.reason)
     plan.remove(remains(store, chosen))
     if arguments.dry_run:
         lines = [f"would remove {folder}" for folder in dict.fromkeys(map(posixpath.dirname, plan.removals))]
