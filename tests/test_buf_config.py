@@ -141,3 +141,25 @@ def test_imports_from_outside_the_workspace(repo, tmp_path):
     repo.commit({"buf.yaml": "version: v2", "depot.proto": proto(body)})
     repo.write({"depot.proto": proto(body.replace("int64", "int32"))})
     assert repo.check("-I", tmp_path / "library").rules == ["field-type-changed"]
+
+
+def test_a_module_dropped_from_the_workspace_is_a_deletion(repo):
+    files = dict.fromkeys(("a/depot.proto", "b/yard.proto", "outside/bay.proto"), proto(BASE))
+    repo.commit({"buf.yaml": "version: v2\nmodules: [{path: a}, {path: b}]", **files})
+    repo.write({"buf.yaml": "version: v2\nmodules: [{path: a}]", "b/yard.proto": None, "outside/bay.proto": None})
+    assert [finding["symbol"] for finding in repo.check().findings] == ["b/yard.proto"]
+
+
+def test_an_empty_breaking_section_inherits(repo):
+    config = "version: v2\nmodules: [{path: a, breaking: {}}]\nbreaking: {use: [WIRE]}"
+    repo.commit({"buf.yaml": config, "a/depot.proto": proto(BASE), "b/depot.proto": proto(BASE)})
+    assert refused(repo, "a/depot.proto") == {"type", "unreserved"}
+    assert "b/depot.proto is left out by the configuration" in repo.check("b/depot.proto").err
+
+
+def test_an_image_against_its_workspace(repo, tmp_path):
+    config = "version: v2\nmodules: [{path: proto}]\nbreaking: {ignore: [proto/draft]}"
+    repo.write({"buf.yaml": config, "proto/depot.proto": proto(BASE), "proto/draft/d.proto": proto("message D { }")})
+    assert run(repo.root, "buf", "build", "-o", "old.binpb", env={"BUF_CACHE_DIR": str(tmp_path)}).code == 0
+    repo.write({"proto/depot.proto": proto(BASE.replace("int64", "int32"))})
+    assert repo.guard("compare", "old.binpb", ".", "--format", "json").rules == ["field-type-changed"]

@@ -280,3 +280,28 @@ def test_one_broken_importer_among_hundreds_is_found(repo, guilty):
     result = repo.check()
     assert result.code == (1 if guilty is None else 2)
     assert guilty is None or f"m{guilty:03}.proto does not compile" in result.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "old.binpb new/p",
+        "old.binpb new/p/v1/bay.proto",
+        "old/p/v1/bay.proto new.binpb",
+        "old new/p/v1/bay.proto",
+        "old/p/v1/bay.proto new/p/v1/bay.proto -I new",
+        "old new -I new",
+    ],
+)
+def test_compare_sees_a_break_in_an_import_however_the_sides_are_given(tmp_path, arguments):
+    bay = proto('import "p/v1/crate.proto"; message Bay { Crate c = 1; }')
+    for side, text in (("old", WIDE), ("new", NARROW)):
+        write(tmp_path / side, {"p/v1/bay.proto": bay, "p/v1/crate.proto": text})
+        descriptor_set(tmp_path / side, "p/v1/bay.proto", "--include_imports")
+    assert compared(tmp_path, *arguments.split()).rules == ["field-type-changed"]
+
+
+def test_a_file_deleted_between_two_sets(tmp_path):
+    write(tmp_path, {"old/a.proto": WIDE, "old/b.proto": proto("message Bay { }"), "new/a.proto": WIDE})
+    sets = descriptor_set(tmp_path / "old", "a.proto", "b.proto"), descriptor_set(tmp_path / "new", "a.proto")
+    assert compared(tmp_path, *sets).rules == ["file-deleted"]

@@ -253,3 +253,67 @@ def test_a_sparse_partial_clone_asks_for_what_it_lacks_at_once(origin, tmp_path)
     before = len(list(packs.glob("*.promisor")))
     assert_judged(clone)
     assert len(list(packs.glob("*.promisor"))) <= before + 1
+
+
+def test_a_merge_that_keeps_ours_is_judged_against_theirs(repo):
+    repo.commit(fields("int64 qty = 1;"))
+    repo.git("checkout", "-qb", "theirs")
+    repo.commit(fields("int64 qty = 1; int32 lots = 2;"))
+    repo.git("checkout", "-q", "main")
+    repo.commit(fields("int64 qty = 1; string note = 2;"))
+    run(repo.root, "git", "merge", "theirs")
+    repo.git("checkout", "--ours", "depot.proto")
+    repo.git("add", "-A")
+    result = repo.guard("hook", "--format", "json", env={"GIT_INDEX_FILE": ".git/index"})
+    assert {(it["symbol"], *it["baselines"]) for it in result.findings} == {("depot.Crate.lots", "MERGE_HEAD")}
+
+
+def test_a_merge_of_a_break_with_a_package_rename(repo):
+    text = proto("\n\n\nmessage Crate { int64 qty = 1; }")
+    repo.commit({"depot.proto": text})
+    repo.git("checkout", "-qb", "theirs")
+    repo.commit({"depot.proto": text.replace("int64", "int32")})
+    repo.git("checkout", "-q", "main")
+    repo.commit({"depot.proto": text.replace("package depot", "package yard")})
+    repo.git("merge", "--no-commit", "theirs")
+    assert repo.check("--staged").findings == []
+
+
+def test_an_octopus_merge_inherits_from_each_parent_and_only_in_its_file(repo):
+    repo.commit(dict.fromkeys(("a/depot.proto", "b/depot.proto", "c/depot.proto"), WIDE))
+    for branch in "ab":
+        repo.git("checkout", "-qb", branch, "main")
+        repo.commit({f"{branch}/depot.proto": NARROW})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "--no-commit", "--no-ff", "a", "b")
+    assert repo.check().findings == []
+    repo.write({"c/depot.proto": NARROW})
+    assert [finding["path"] for finding in repo.check().findings] == ["c/depot.proto"]
+
+
+@pytest.mark.parametrize(
+    ("commits", "repair"),
+    [
+        ([{"x/depot.proto": None, "y/depot.proto": "junk"}, {"notes": ""}], {"y/depot.proto": NARROW}),
+        ([{"x/depot.proto": "junk"}, {"x/depot.proto": None, "y/depot.proto": "junk"}], {"y/depot.proto": NARROW}),
+        ([{"x/depot.proto": "junk"}], {"x/depot.proto": None, "y/yard.proto": NARROW}),
+        ([{"x/depot.proto": "junk"}], {"x/depot.proto": proto(""), "x/yard.proto": NARROW}),
+    ],
+)
+def test_a_broken_baseline_and_a_move_hide_no_break(repo, commits, repair):
+    for files in ({"x/depot.proto": WIDE}, *commits):
+        repo.commit(files)
+    repo.write(repair)
+    assert repo.check("--level", "wire").rules == BREAK
+
+
+def test_a_waiver_that_is_not_being_committed_does_not_count(repo):
+    repo.commit({"depot.proto": WIDE})
+    repo.write({"depot.proto": NARROW})
+    repo.git("add", ".")
+    repo.guard("accept", "--reason", "small")
+    result = repo.check("--staged")
+    assert (result.code, repo.check().code) == (1, 0)
+    assert "git add proto-guard.toml" in result.err
+    repo.git("add", "proto-guard.toml")
+    assert repo.check("--staged").code == 0

@@ -278,3 +278,85 @@ def test_a_long_chain_of_public_imports(repo):
     chain = {f"link{n}.proto": proto(f'import public "link{n + 1}.proto";') for n in range(500)}
     repo.commit({**chain, "link500.proto": common(), "depot.proto": crate("link0.proto")})
     assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+@pytest.mark.parametrize("now", [None, proto("message Crate { string qty = 1; }")])
+def test_a_baseline_that_lacks_types_is_not_passed_unjudged(repo, now):
+    repo.commit({"depot.proto": crate("common/id.proto")})
+    repo.write({"depot.proto": now})
+    result = repo.check()
+    assert result.code == 2
+    assert "in HEAD, depot.proto needs types from an import that was not found: common/id.proto" in result.err
+
+
+def test_a_baseline_borrows_an_import_that_is_vendored_now(repo):
+    repo.commit({"depot.proto": crate("common/id.proto")})
+    repo.write({"third_party/common/id.proto": common()})
+    assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+def test_correcting_a_new_files_import_is_a_repair(repo):
+    repo.commit({"depot.proto": crate("idd.proto"), "id.proto": common()})
+    repo.write({"depot.proto": crate("id.proto")})
+    assert repo.check().code == 0
+
+
+def test_stale_build_output_is_not_imported(repo):
+    sources = {"api-proto/src/depot.proto": crate("id.proto"), "common/src/id.proto": common()}
+    repo.commit({".gitignore": "build/", "api-proto/build/extracted/id.proto": common(), **sources})
+    repo.write({"common/src/id.proto": common("enum Id { ID_NONE = 0; }")})
+    assert "field-type-changed" in repo.check("--level", "wire").rules
+    repo.write({"common/src/id.proto": None, "common/src/key.proto": common()})
+    assert "common/src/id.proto is gone" in repo.check().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need privileges")
+def test_a_link_to_a_file_of_another_ending(repo):
+    repo.write({"depot.in": proto("message Crate { int64 qty = 1; }")})
+    os.symlink("depot.in", repo.root / "depot.proto")
+    repo.commit()
+    assert narrowed(repo, "depot.in").rules == BREAK
+
+
+def test_an_installed_file_copes_with_older_vendored_options(repo):
+    older = proto("", package="google.api")
+    importer = crate("google/longrunning/operations.proto", field="google.longrunning.Operation o = 2;")
+    repo.commit(
+        {
+            "depot.proto": importer,
+            "vendor/google/api/field_behavior.proto": older,
+            "vendor/google/api/client.proto": older,
+        }
+    )
+    assert narrowed(repo, "depot.proto").rules == BREAK
+
+
+def test_one_file_under_two_names_is_explained(repo):
+    repo.write({"proto/id.proto": common(), "proto/depot.proto": proto('import "id.proto"; import "proto/id.proto";')})
+    assert "imported under two names, id.proto and proto/id.proto" in repo.check().err
+
+
+def test_a_file_may_share_the_name_of_a_missing_import(repo):
+    repo.commit({"proto/validate/validate.proto": crate("validate/validate.proto", field="")})
+    assert narrowed(repo, "proto/validate/validate.proto").rules == BREAK
+
+
+def test_a_submodule_update_reaches_its_importers(repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    library.commit({"common/id.proto": common()})
+    repo.git("submodule", "add", library.root.as_uri(), "lib")
+    repo.commit({"depot.proto": crate("common/id.proto")})
+    Repo(repo.root / "lib").commit({"common/id.proto": common("enum Id { ID_NONE = 0; }")})
+    repo.git("add", "lib")
+    assert repo.check().rules == repo.check("--staged").rules == BREAK
+
+
+def test_a_new_descriptor_set_reaches_its_importers(repo, tmp_path):
+    def describe(body):
+        write(tmp_path, {"id.proto": common(body)})
+        run(tmp_path, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
+
+    describe("message Id { }")
+    repo.commit({"proto-guard.toml": 'include = ["deps.binpb"]', "depot.proto": crate("id.proto")})
+    describe("enum Id { ID_NONE = 0; }")
+    assert repo.check().rules == BREAK

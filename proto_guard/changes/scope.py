@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from proto_guard.changes.importers import ImportIndex
 from proto_guard.changes.reach import reached_by
+from proto_guard.config.globs import is_within
+from proto_guard.config.load import load_buf
 from proto_guard.config.settings import Settings
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler, compile_together
 from proto_guard.schema.model import File
+from proto_guard.schema.sources import read_descriptor_set
 from proto_guard.snapshots.snapshot import Snapshot
 
 # Up to this many files, source positions come with the first compilation rather than a second.
@@ -20,6 +22,26 @@ _FEW_FILES = 40
 
 def differing(old: Snapshot, new: Snapshot) -> set[str]:
     return {path for path, _ in old.ids.items() ^ new.ids.items()}
+
+
+def _swapped_dependencies(old: Snapshot, new: Snapshot, settings: Settings) -> set[str]:
+    """The importable files of each submodule, linked folder and included descriptor set that changed."""
+    folders = {path for path, _ in old.pins().items() ^ new.pins().items()}
+    found = {path for folder in folders for side in (old, new) for path in side.attached() if is_within(path, folder)}
+    for path in settings.include:
+        before, after = old.read_any(path), new.read_any(path)
+        if before and after and before != after:
+            found.update(read_descriptor_set(path, after))
+    return found
+
+
+def _covered(baseline: Snapshot, paths: list[str]) -> set[str]:
+    """Those of the paths that the baseline's own buf files did not leave out."""
+    buf = load_buf(baseline) if paths else None
+    try:
+        return {path for path in paths if not buf or (buf.covers(path) and not buf.excludes(path))}
+    except CannotJudge:
+        return set(paths)
 
 
 class Scope:
@@ -31,17 +53,14 @@ class Scope:
         self._settings = settings
         edited = differing(old.snapshot, new.snapshot)
         self._edited = edited if only is None else edited.intersection(only)
-        arrivals = {posixpath.basename(path) for path in self._edited if path not in old.snapshot.ids}
-        # A module that moved is no longer where buf.yaml says, and is still the baseline of its new home.
-        self._moved_in = {
-            path
-            for path in self._edited
-            if path not in new.snapshot.ids and posixpath.basename(path) in arrivals and not settings.excludes(path)
-        }
+        vanished = (path for path in self._edited if path not in new.snapshot.ids)
+        # A module that moved or went is no longer in buf.yaml, and still counts as what it was.
+        self._in_former_module = _covered(old.snapshot, [path for path in vanished if settings.overlooks(path)])
         self.changed = set(filter(self.judges, self._edited))
         self.paths = set(self.changed)
         self.selected: Callable[[str], bool] = lambda _: True  # whose failure to compile ends the run
-        self.has_edits = bool(self._edited)
+        self._swapped = _swapped_dependencies(old.snapshot, new.snapshot, settings) if only is None else set()
+        self.has_edits = bool(self._edited or self._swapped)
         self._examined: set[str] = set()
         self._queued: set[str] = set()
 
@@ -51,7 +70,7 @@ class Scope:
         targets = {side.links.get(path) for side in (old, new) if path in side.ids}
         if len(targets) == 1 and any(target in new.ids for target in targets if target):
             return False
-        return self._settings.judges(path) or path in self._moved_in
+        return self._settings.judges(path) or path in self._in_former_module
 
     def _on(self, side: Compiler, paths: Iterable[str]) -> list[str]:
         return sorted(path for path in paths if path in side.snapshot.ids)
@@ -103,6 +122,7 @@ class Scope:
                 return path in present and path not in self.paths and self.judges(path)
 
             found = reached_by(sorted(fresh), self.old, self.new, index, wanted)
+            found.update(filter(wanted, index.importers(self._swapped, transitive=True)))
             if len(found) > 4 * _FEW_FILES:  # one importer that stops compiling ends the run, so try a few first
                 found, self._queued = set(sorted(found)[:: len(found) // _FEW_FILES]), found
         grew = bool(found - self.paths)
@@ -111,10 +131,15 @@ class Scope:
 
     def _refuse_dangling_imports(self) -> None:
         """A missing import is borne if it may come from a registry, but not if this change deleted its types."""
-        for path in self.paths.intersection(self.new.missing, self.old.files):
+        before, after = self.old.snapshot, self.new.snapshot
+        for path in self.paths.intersection(self.new.files, self.old.files):
             for gone in self.old.files[path].imports:
-                deleted = gone.path in self.old.snapshot.ids and gone.name in self.new.missing[path]
-                if deleted and not gone.all_extensions and self._settings.judges(gone.path):
+                if gone.path not in before.ids or gone.path in after.ids or not self._settings.judges(gone.path):
+                    continue
+                now = next((file.path for file in self.new.files[path].imports if file.name == gone.name), None)
+                # A stale copy in ignored build output is no better than none.
+                stale = now and now not in after.ids and now not in after.attached() and now in after.remote_corners()
+                if (stale or gone.name in self.new.missing.get(path, ())) and not gone.all_extensions:
                     self.new.failures[path] = CannotJudge(
                         f'{path} does not compile: it imports "{gone.name}", but {gone.path} is gone',
                         "remove or correct the import",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler, compile_together
 from proto_guard.schema.model import File
 from proto_guard.schema.sources import DescribedSource, installed, read_descriptor_set
-from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot, content_id, read_disk
+from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, MemorySnapshot, Snapshot, read_disk
 
 
 class Side(NamedTuple):
@@ -45,14 +46,14 @@ def run(arguments: Namespace) -> int:
         _compile_old(before, scope.broken_before, arguments.old)
         changed, changes = scope.changed, Changes(*scope.files())
     else:
-        old_paths, new_paths = _judged(old, settings), _judged(new, settings)
+        old_paths, new_paths = _judged(old, new, settings), _judged(new, old, settings)
         compile_together([(after, new_paths, True), (before, old_paths, False)], progress, load_later_stages)
         new_files = after.compile(new_paths)
         old_files = _compile_old(before, old_paths, arguments.old)
         old_files, new_files = _common_ground(old, old_files, new, new_files)
         alone = len(old_files) == len(new_files) == 1 and bool(old.lone or new.lone)
         lone = {*old_files, *new_files} if alone else set()
-        for pair in _edited_imports(old_files[0], new_files[0]) if old.lone and new.lone else ():
+        for pair in _edited_imports(old_files[0], new_files[0]) if alone else ():
             old_files.append(pair[0])
             new_files.append(pair[1])
         changed = set(new_paths)
@@ -75,9 +76,7 @@ def _side(path: Path) -> Side:
     if path.suffix.lower() == ".proto":
         return Side(LoneFileSnapshot(path), path.parent, path.name)
     described = read_descriptor_set(str(path), path.read_bytes())
-    snapshot = Snapshot(str(path))
-    snapshot.ids = {name: content_id(name.encode()) for name in described}
-    return Side(snapshot, path.parent, None, described)
+    return Side(MemorySnapshot(str(path), dict.fromkeys(described, b"")), path.parent, None, described)
 
 
 def _settings(arguments: Namespace, new: Side) -> Settings:
@@ -93,15 +92,29 @@ def _settings(arguments: Namespace, new: Side) -> Settings:
 
 
 def _compiler(side: Side, other: Side, settings: Settings, *, is_baseline: bool) -> Compiler:
-    paths = import_paths(settings, side.snapshot, side.top, is_baseline=is_baseline)
+    paths = import_paths(settings, side.snapshot, side.top, is_baseline=is_baseline, other_top=other.top)
     return Compiler(side.snapshot, paths._replace(known_names=other.described or ()), side.described)
 
 
-def _judged(side: Side, settings: Settings) -> list[str]:
+def _judged(side: Side, other: Side, settings: Settings) -> list[str]:
     if side.lone:
         return [side.lone]
-    imports = {name for name, source in (side.described or {}).items() if source.is_import}
-    return sorted(path for path in side.snapshot.ids if settings.judges(path) and path not in imports)
+    if side.described:
+        # A set holds import names, and configuration speaks of the other side's paths.
+        left_out = [path for path in other.snapshot.ids if not other.described and not settings.judges(path)]
+        kept = _tails(other.snapshot.ids.keys() - left_out)
+        skipped = _tails(left_out) - kept
+        own = (name for name, source in side.described.items() if not source.is_import)
+        paths = [name for name in own if name not in skipped and name not in settings.exclude]
+    else:
+        paths = list(filter(settings.judges, side.snapshot.ids))
+    namesakes = [path for path in paths if posixpath.basename(path) == other.lone]
+    whole = (other.top / (other.lone or "")).resolve().as_posix()
+    return sorted([path for path in namesakes if whole.endswith(f"/{path}")] or namesakes or paths)
+
+
+def _tails(paths: Iterable[str]) -> set[str]:
+    return {path.split("/", cut)[-1] for path in paths for cut in range(path.count("/") + 1)}
 
 
 def _edited_imports(old: File, new: File) -> list[tuple[File, File]]:
@@ -121,7 +134,7 @@ def _compile_old(compiler: Compiler, paths: list[str], label: Path) -> list[File
 def _common_ground(old: Side, old_files: list[File], new: Side, new_files: list[File]) -> tuple[list[File], list[File]]:
     """A descriptor set also holds its imports, which are no part of the comparison unless both sides own them."""
 
-    def own(side: Side, files: list[File], other_files: list[File], other: Side) -> list[File]:
+    def own(side: Side, files: list[File], other_files: list[File]) -> list[File]:
         if not side.described:
             return files
         theirs = {file.name for file in other_files}
@@ -136,8 +149,6 @@ def _common_ground(old: Side, old_files: list[File], new: Side, new_files: list[
             )
             return bool(supplied) or file.name in their_imports
 
-        kept = [file for file in files if not is_dependency(file)]
-        namesakes = [file for file in kept if other.lone and posixpath.basename(file.name) == other.lone]
-        return namesakes or kept
+        return [file for file in files if not is_dependency(file)]
 
-    return own(old, old_files, new_files, new), own(new, new_files, old_files, old)
+    return own(old, old_files, new_files), own(new, new_files, old_files)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from proto_guard.changes.scope import Scope, compile_scopes
+from proto_guard.changes.scope import Scope, compile_scopes, differing
 from proto_guard.commands.project import Project
 from proto_guard.commands.reporting import remarks
 from proto_guard.config.globs import is_within
@@ -15,6 +16,8 @@ from proto_guard.snapshots.baselines import Baseline
 
 if TYPE_CHECKING:
     from proto_guard.findings.judge import Comparison
+    from proto_guard.rules.engine import Hit
+    from proto_guard.schema.compiler import Compiler
 
 
 def load_later_stages() -> None:
@@ -50,11 +53,12 @@ class Comparer:
         project = self._project
         snapshots = [project.candidate, *(scope.old.snapshot for scope in self.scopes)]
         for wanted in project.selection:
-            holds_schema = any(is_within(path, wanted) for snapshot in snapshots for path in snapshot.ids)
-            if not holds_schema and not (project.root / wanted).exists():
+            schemas = [path for snapshot in snapshots for path in snapshot.ids if is_within(path, wanted)]
+            if not schemas and not (project.root / wanted).exists():
                 raise CannotJudge(f"{wanted} does not exist, here or in a baseline", "check the path")
-            if not holds_schema:
-                project.notices.append(f"{wanted} holds no .proto file, so nothing in it was judged")
+            if not any(map(project.settings.judges, schemas)):
+                why = "is left out by the configuration" if schemas else "holds no .proto file"
+                project.notices.append(f"{wanted} {why}, so nothing in it was judged")
 
     def comparisons(self) -> list[Comparison]:
         project = self._project
@@ -70,9 +74,9 @@ class Comparer:
             labels = tuple(baseline.label for baseline in baselines)
             commit = baselines[0].commit
             if commit and any(map(project.selected, scope.broken_before)):
-                found += self._from_ancestor(labels[0], commit, scope)
+                found += self._from_stand_ins(labels[0], commit, scope)
             comparison = self._comparison(labels, scope)
-            merging = commit and commit == project.head and not project.pushed and scope.paths
+            merging = commit == project.head and self.incoming
             found += self._with_other_parents(comparison) if merging else [comparison]
         return found
 
@@ -85,42 +89,59 @@ class Comparer:
 
         return Comparison(labels, Changes(*scope.files()))
 
-    def _from_ancestor(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
-        from proto_guard.commands.ancestors import stand_in
+    def _from_stand_ins(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
+        from proto_guard.commands.ancestors import stand_ins
 
-        found = stand_in(self._project, label, commit, scope)
-        if not found:
+        found = stand_ins(self._project, label, commit, scope)
+        self._compile([scope for _, scope in found])
+        return [self._comparison((name,), scope) for name, scope in found]
+
+    @cached_property
+    def incoming(self) -> list[tuple[str | None, str, bool]]:
+        """The commits of a merge or rebase in progress that changed a schema."""
+        project = self._project
+        if project.pushed or all(baseline.commit != project.head for baseline in self.baselines):
             return []
-        self._compile([found[1]])
-        return [self._comparison((found[0],), found[1])]
+        found = project.repository.incoming()
+        return [it for it in found if differing(*(project.compiler_at(commit).snapshot for commit in it[:2]))]
 
     def _with_other_parents(self, ours: Comparison) -> list[Comparison]:
         """In a merge or rebase, leave out the breaks that one side had already made."""
-        project = self._project
+        project, head = self._project, self._project.head
+        assert head
         found = []
-        for base, commit, is_parent in project.repository.incoming():
-            ours = ours._replace(inherited={*ours.inherited, *self._breaks_between(base, commit)})
+        for base, commit, is_parent in self.incoming:
+            ours = ours._replace(inherited={*ours.inherited, *self._already_made(base, commit, head)})
             if is_parent:  # resolving a conflict can also lose what only the other parent had
-                scope = Scope(project.compiler_at(commit), project.compiler, project.settings)
-                self._compile([scope])
-                theirs = self._comparison(("MERGE_HEAD",), scope)
-                found.append(theirs._replace(inherited=self._breaks_between(base, project.head)))
+                others = [head, *(other for _, other, _ in self.incoming if other != commit)]
+                bases = ((project.repository.merge_base(commit, other), other) for other in others)
+                inherited = {key for base, other in bases for key in self._already_made(base, other, commit)}
+                found.append(self._between(commit, project.compiler, "MERGE_HEAD")._replace(inherited=inherited))
         return [*found, ours]
 
-    def _breaks_between(self, base: str | None, commit: str | None) -> set[object]:
-        from proto_guard.findings.judge import hits_of
-
-        project = self._project
-        scope = Scope(project.compiler_at(base), project.compiler_at(commit), project.settings)
+    def _between(self, commit: str | None, new: Compiler, *labels: str) -> Comparison:
+        scope = Scope(self._project.compiler_at(commit), new, self._project.settings)
         self._compile([scope])
-        return {hit.key[:3] for _, hit in hits_of([self._comparison((), scope)], project.settings)}
+        return self._comparison(labels, scope)
+
+    def _already_made(self, base: str | None, author: str, viewer: str) -> set[object]:
+        """The breaks that `author` made since `base`, named as a comparison with `viewer` names them."""
+        from proto_guard.findings.judge import hits_of, origin
+
+        def hits(commit: str | None) -> list[Hit]:
+            comparison = self._between(commit, self._project.compiler_at(author))
+            return [hit for _, hit in hits_of([comparison], self._project.settings)]
+
+        # By the short name, because the viewer may have renamed what is around it.
+        made = {(hit.rule.id, hit.old.name) for hit in hits(base)}
+        return {origin(hit) for hit in hits(viewer) if (hit.rule.id, hit.old.name) in made} if made else set()
 
 
 def judge_project(project: Project, baselines: Sequence[Baseline], *, everything: bool = False) -> Verdict:
     comparer = Comparer(project, baselines, everything=everything)
     settings = project.settings
     labels = [baseline.label for baseline in baselines]
-    if not (everything or settings.lineages or any(scope.has_edits for scope in comparer.scopes)):
+    if not (everything or settings.lineages or comparer.incoming or any(scope.has_edits for scope in comparer.scopes)):
         return Verdict(
             level=settings.policy_for("").level, baselines=labels, notices=project.notices, fail_on=settings.fail_on
         )

@@ -21,7 +21,10 @@ def run(arguments: Namespace) -> int:
     touched = repository.staged_paths() if staged else None
     if pushed and pushed[0]:
         touched = repository.changed_between(pushed[0], pushed[1])
-    if touched is not None and not _concerns_us(touched, repository.root, arguments.config):
+    # A merge that keeps this side's schemas as they are still undoes what the other side did to them.
+    merged = (it for it in repository.incoming() if it[2]) if staged else ()
+    incoming = [path for base, other, _ in merged if base for path in repository.changed_between(base, other)]
+    if touched is not None and not _concerns_us(touched + incoming, repository.root, arguments.config):
         if arguments.format != "text":
             _report_nothing(arguments.format)
         return 0

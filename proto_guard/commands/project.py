@@ -59,6 +59,8 @@ class Project:
         self.settings = apply_flags(
             load_settings(self.root, self._read_setting, arguments.config), arguments, self.candidate
         )
+        if staged or pushed:
+            self._drop_uncommitted_waivers(arguments.config)
         self.selection = [self.relative(path) for path in arguments.paths]
         self._compilers: dict[str | None, Compiler] = {}
 
@@ -68,6 +70,13 @@ class Project:
         if data is None and (self.root / name).is_file():
             return (self.root / name).read_bytes()
         return data
+
+    def _drop_uncommitted_waivers(self, chosen: Path | None) -> None:
+        """A waiver that stays behind would let through a commit that everyone else's check refuses."""
+        file = self.settings.file
+        if self.settings.waivers and file and not chosen and self.candidate.read_any(file.name) is None:
+            self.settings.waivers = ()
+            self.notices.append(f"the waivers in {file.name} do not count until it is in git: git add {file.name}")
 
     def relative(self, path: Path) -> str:
         """A path that the user typed, from the top of the repository."""

@@ -114,7 +114,7 @@ class BufWorkspace:
                 module = Module(
                     file, root, _joined(folder, entry.paths("includes")), _joined(folder, entry.paths("excludes"))
                 )
-                breaking = (entry if "breaking" in entry.data else table).table("breaking")
+                breaking = (entry if entry.data.get("breaking") else table).table("breaking")
                 modules.append(self._with_breaking(module, breaking, folder))
             return modules
         build = table.table("build")

@@ -21,8 +21,12 @@ if TYPE_CHECKING:
 LookUp = Callable[[str], Source | None]
 
 
-def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseline: bool = False) -> ImportPaths:
-    """`top` is the folder that the snapshot's paths start from. What a snapshot holds is read from it, not the disk."""
+def import_paths(
+    settings: Settings, snapshot: Snapshot, top: Path, *, is_baseline: bool = False, other_top: Path | None = None
+) -> ImportPaths:
+    """What a snapshot holds is read from it, not the disk. Its paths start from `top`; in `compare`, the other side's
+    start from `other_top`.
+    """
     roots: list[str] = []
     outside: list[LookUp] = []
     fallback: list[LookUp] = []
@@ -36,7 +40,9 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
         elif location.is_dir():
             # A baseline may hold the same files under another folder, and its own must win over today's.
             in_tree = location.resolve().is_relative_to(top.resolve())
-            (fallback if is_baseline and in_tree and key == "roots" else outside).append(_folder(location, relative))
+            moved = is_baseline and in_tree and key == "roots"
+            theirs = other_top and _overlap(location, other_top) and not _overlap(location, top)
+            (fallback if moved or theirs else outside).append(_folder(location, relative))
         elif data := (relative and snapshot.read_any(relative)) or (location.is_file() and location.read_bytes()):
             outside.append(read_descriptor_set(relative or str(location), data).get)
         elif location.is_file():
@@ -56,6 +62,10 @@ def import_paths(settings: Settings, snapshot: Snapshot, top: Path, *, is_baseli
         return found
 
     return ImportPaths(roots_for, outside, fallback)
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    return one.resolve().is_relative_to(other.resolve()) or other.resolve().is_relative_to(one.resolve())
 
 
 def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:

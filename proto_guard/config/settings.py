@@ -119,6 +119,10 @@ class Settings:
             return True
         return bool(self.buf and self.buf.excludes(path))
 
+    def overlooks(self, path: str) -> bool:
+        """Whether the file is left out only by being in none of buf's modules."""
+        return not self.judges(path) and not self.excludes(path)
+
     def judges(self, path: str) -> bool:
         in_scope = not self.buf or self.buf.covers(path) or any(is_within(path, root) for root in self.roots)
         return in_scope and not self.excludes(path)

@@ -24,7 +24,7 @@ class Comparison(NamedTuple):
     labels: tuple[str, ...]  # the baselines that hold these schemas
     changes: Changes
     lineage: Lineage | None = None
-    inherited: Collection[object] = ()  # (rule, symbol, change) of the hits that another parent already holds
+    inherited: Collection[object] = ()  # the origins of the hits that another parent already holds
     standing: bool = False  # made in every run, so its safe changes are no news
 
 
@@ -34,6 +34,11 @@ class Weighed(NamedTuple):
     baselines: tuple[str, ...]
 
 
+def origin(hit: Hit) -> object:
+    """The change as its baseline knows it, wherever the file is now."""
+    return *hit.key[:3], hit.old.file.path
+
+
 def hits_of(comparisons: Sequence[Comparison], settings: Settings) -> list[tuple[Comparison, Hit]]:
     """Comparisons come oldest first, so that each knows which numbers the later ones lacked."""
     found: list[list[tuple[Comparison, Hit]]] = []
@@ -41,7 +46,7 @@ def hits_of(comparisons: Sequence[Comparison], settings: Settings) -> list[tuple
     for comparison in reversed(comparisons):
         lacked = retired.setdefault(comparison.lineage and comparison.lineage.versions, set())
         hits = Engine(comparison.changes, settings.protected_options, lacked).hits()
-        found.append([(comparison, hit) for hit in hits if hit.key[:3] not in comparison.inherited])
+        found.append([(comparison, hit) for hit in hits if origin(hit) not in comparison.inherited])
         if len(comparisons) > 1:
             lacked.update(_new_slots(comparison.changes))
     return [pair for hits in reversed(found) for pair in hits]
@@ -138,9 +143,9 @@ def read_waivers(candidate: Compiler, settings: Settings, paths: Iterable[str], 
     snapshot = candidate.snapshot
     wanted = {path for path in paths if path in snapshot.ids}
     if any_file:
-        wanted.update(
-            path for path in snapshot.ids if settings.judges(path) and b"allow file-deleted" in snapshot.skim(path)
-        )
+        suspects = snapshot.search(["file-deleted"])
+        judged = filter(settings.judges, snapshot.ids if suspects is None else suspects)
+        wanted.update(path for path in judged if b"file-deleted" in snapshot.skim(path))
     inline = (
         waiver for path in sorted(wanted) for waiver in inline_waivers(path, candidate.resolver.source(path).text)
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.schema.imports import Resolver, is_import_name
-from proto_guard.schema.sources import Source
+from proto_guard.schema.sources import Source, installed
 from proto_guard.schema.text import drop_options
 from proto_guard.snapshots.snapshot import READ_AHEAD
 
@@ -84,6 +84,11 @@ class Batch:
                     contents[name] = _PLACEHOLDER
             elif source.descriptor:
                 contents[name] = source.descriptor
+            elif source is installed(name) and any(
+                self.sources[it] is not installed(it) for it in source.header.imports
+            ):
+                # An older vendored copy of an option's definition may not know the values that this file uses.
+                contents[name] = drop_options(source.text, lambda _: False)[0]
             elif whole or not self.missing_for(name):
                 contents[name] = source.text
             else:
@@ -110,8 +115,10 @@ def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge])
             resolver.snapshot.read_ahead(paths[index : index + READ_AHEAD])
         try:
             source = resolver.source(path)
+            name = resolver.import_name(source)
+            name = path if name in source.header.imports else name  # it imports another file of its own name
             # A name must be valid UTF-8 and free of what protoc refuses; only the path is ever shown.
-            name = re.sub("[\\\\\x00-\x1f\ud800-\udfff]", "_", resolver.import_name(source))
+            name = re.sub("[\\\\\x00-\x1f\ud800-\udfff]", "_", name)
             batch = next((batch for batch in filling if batch.add(source, name)), None)
             if batch is None:
                 batch = _alone(resolver, source, name)
@@ -130,8 +137,6 @@ def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge])
 
 
 def _alone(resolver: Resolver, source: Source, name: str) -> Batch:
-    if name in source.header.imports and resolver.resolve(source, name):
-        name = source.path  # it imports another file of its own name
     batch = Batch(resolver)
     batch.add(source, name)
     return batch

@@ -100,8 +100,9 @@ class Compiler:
                 source, absent = batch.sources[cause], bool(self.snapshot.absent_submodules())
                 assert source
                 if cause not in explained:
+                    names = [name for name, other in batch.sources.items() if other is source]
                     explained[cause] = explain(
-                        source, errors[cause], batch.missing_for(cause), submodules_absent=absent
+                        source, errors[cause], names, batch.missing_for(cause), submodules_absent=absent
                     )
                 self._fail(batch, path, explained[cause])
         if len(sound) == len(paths):

@@ -6,6 +6,7 @@ import re
 
 from proto_guard.errors import CannotJudge
 from proto_guard.files import diagnose_text
+from proto_guard.schema.imports import is_import_name
 from proto_guard.schema.protoc import Diagnostic
 from proto_guard.schema.sources import Source
 from proto_guard.schema.text import character_column, tokens
@@ -19,13 +20,21 @@ class MissingTypes(CannotJudge):
     """The file may be sound: an import that it needs is not here."""
 
 
-def explain(source: Source, errors: list[Diagnostic], missing: list[str], *, submodules_absent: bool) -> CannotJudge:
-    """`missing` are the imports of the file that were not found."""
+def explain(
+    source: Source, errors: list[Diagnostic], names: list[str], missing: list[str], *, submodules_absent: bool
+) -> CannotJudge:
+    """`names` are those that the file was imported by; `missing`, its own imports that were not found."""
     if named := diagnose_text(source.path, source.text):
         return named
     shown = [_describe(source, error) for error in errors[:_SHOWN_ERRORS]]
     if len(errors) > _SHOWN_ERRORS:
         shown.append(f"and {len(errors) - _SHOWN_ERRORS} more")
+    if forbidden := [name for name in missing if not is_import_name(name)]:
+        cause = f'{source.path} imports "{forbidden[0]}", but protoc takes no `.`, `..`, backslash or absolute path'
+        return CannotJudge(cause, "name the file from its import root")
+    if any('already defined in file "' in error.text for error in errors) and len(names) > 1:
+        cause = f"{source.path} is imported under two names, {' and '.join(names)}, so protoc takes it for two files"
+        return CannotJudge(cause, "import it by one name everywhere")
     undefined = [found[1] for error in errors if (found := _UNDEFINED.search(error.text))]
     if missing and undefined:
         folders = {name.rpartition(".")[0].replace(".", "/") for name in undefined}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class ImportPaths(NamedTuple):
     roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # by the importer's path, in order
     outside: Sequence[Callable[[str], Source | None]] = ()  # folders and descriptor sets, by import name
     fallback: Sequence[Callable[[str], Source | None]] = ()  # the same, for what the snapshot itself lacks
-    known_names: Container[str] = ()  # what the other side, a descriptor set, calls its files
+    known_names: Collection[str] = ()  # what the other side, a descriptor set, calls its files
 
 
 class _Shelf:
@@ -45,6 +45,7 @@ class Resolver:
         self._untracked: dict[str, Reader] = {}
         self._nearby: dict[str, Source] = {}
         self._by_folder: dict[tuple[str, str], str | None] = {}
+        self._known = _Shelf(paths.known_names)
         self._resolved: dict[tuple[str, str], Source | None] = {}
         self.roots_used: set[str] = set()
 
@@ -96,9 +97,9 @@ class Resolver:
         if any(_is_under(importer.path, _root(path, name)) for path in tracked):
             yield self._nearest(importer, name, tracked)
         yield self._nearest(importer, name, tracked + self._ending_with(self._attached, importer, name))
-        yield from (look_up(name) for look_up in self._paths.fallback)
         if read := self.snapshot.nearby(name):
             yield self._nearby.setdefault(name, Source(name if name != importer.path else f"../{name}", read))
+        yield from (look_up(name) for look_up in self._paths.fallback)
         yield installed(name)
         yield self._without_prefix(importer, name)
         yield self._nearest(importer, name, self._ending_with(self._corners, importer, name))
@@ -144,6 +145,7 @@ class Resolver:
         best = max(map(closeness, paths))
         tied = [self.source(path) for path in sorted(paths) if closeness(path) == best]
         if len({source.text for source in tied}) > 1:
+            tied = [source for source in tied if source.path in self.snapshot.ids] or tied
             tied = [source for source in tied if _refers_to(importer, source)] or tied
         other = next((source for source in tied if source.text != tied[0].text), None)
         if other is None:
@@ -160,8 +162,10 @@ class Resolver:
         path = source.path
         if source.descriptor:
             return path
-        tails = (path.split("/", cut)[-1] for cut in range(path.count("/") + 1))
-        if known := next((tail for tail in tails if tail in self._paths.known_names), None):
+        alike = (
+            name for name in self._known.like(path) if f"/{path}".endswith(f"/{name}") or name.endswith(f"/{path}")
+        )
+        if known := min(alike, key=lambda name: abs(len(name) - len(path)), default=None):
             return known
         roots = [root for root in map(_plain_root, self._paths.roots_for(path)) if _is_under(path, root)]
         if not roots and (by_package := _name_by_package(source)):

@@ -94,7 +94,7 @@ def read_descriptor_set(label: str, data: bytes) -> dict[str, DescribedSource]:
         whole = False
     if not whole:
         raise diagnose_text(label, data) or CannotJudge(
-            f"{label} is damaged or is not a descriptor set",
+            f"{label} is damaged, or is not a descriptor set in binary, JSON or gzip",
             "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`",
         )
     return {file.name: DescribedSource(file) for file in files.file}

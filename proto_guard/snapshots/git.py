@@ -333,9 +333,8 @@ class Repository:
 
     def incoming(self) -> list[tuple[str | None, str, bool]]:
         """What a merge or rebase in progress brings in: (its base, its commit, whether it becomes a parent)."""
-        head = self.commit("HEAD")
         merge_head = self.git_dir / "MERGE_HEAD"
-        if head and merge_head.exists():
+        if merge_head.exists() and (head := self.commit("HEAD")):
             return [(self.merge_base(head, other), other, True) for other in merge_head.read_text().split()]
         rebasing = any((self.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
         if rebasing and (replayed := self.commit("REBASE_HEAD")):

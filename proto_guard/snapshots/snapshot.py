@@ -59,6 +59,10 @@ class Snapshot:
         """A file outside the snapshot that an import of this name means."""
         return None
 
+    def pins(self) -> Mapping[str, str]:
+        """What each submodule and link stands for."""
+        return {}
+
     def absent_submodules(self) -> list[str]:
         return []
 

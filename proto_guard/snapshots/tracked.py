@@ -16,6 +16,7 @@ from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_di
 _MAX_LINK_HOPS = 16
 _WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml")
 _VENDOR_FOLDER = re.compile(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
+_BUILD_FOLDER = re.compile(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
 _TOOLING_FOLDER = re.compile(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
 
 
@@ -51,7 +52,8 @@ class Checkout:
     def vendored(self) -> dict[str, Reader]:
         """Ignored files have no history, so both sides import today's."""
         likely = [path for path in self._ignored if _VENDOR_FOLDER.search(path) and not _TOOLING_FOLDER.search(path)]
-        return self.on_disk(likely, skip_tooling=True)
+        found = self.on_disk([path for path in likely if not _BUILD_FOLDER.search(path)], skip_tooling=True)
+        return {path: read for path, read in found.items() if not _BUILD_FOLDER.search(path)}
 
     @cached_property
     def corners(self) -> dict[str, Reader]:
@@ -100,6 +102,8 @@ class TrackedSnapshot(Snapshot):
             self.links[path] = target
             if target in self.ids:
                 self.ids[path] = self.ids[target]
+            elif not isinstance(self, WorkTreeSnapshot) and (entry := self.listing.get(target)):
+                self.ids[path] = entry.id
             elif (self._repository.root / target).is_file():
                 self._take_from_disk(target, path)
 
@@ -138,6 +142,10 @@ class TrackedSnapshot(Snapshot):
 
     def remote_corners(self) -> Mapping[str, Reader]:
         return self.checkout.corners
+
+    def pins(self) -> Mapping[str, str]:
+        entries = {**self.listing.with_mode(SUBMODULE), **self.listing.with_mode(FILE_LINK)}
+        return {path: entry.id for path, entry in entries.items()}
 
     def absent_submodules(self) -> list[str]:
         return self._absent
