@@ -319,3 +319,36 @@ def test_field_that_hides_part_of_the_runtime_is_refused_by_name(repo, name, own
 def test_required_field_named_like_a_method_verifies(repo):
     start(repo, {"depot.proto": proto("message Crate { required int32 HasField = 1; }", "proto2")})
     assert_verifies(repo)
+
+
+@pytest.mark.parametrize("content", [None, "{}"])
+def test_note_that_explains_a_pruned_generation_is_put_back(repo, content):
+    start(repo, CRATE)
+    advance(repo, WIDER)
+    assert repo.guard("fixtures", "prune").code == 0
+    repo.commit()
+    before = contents(repo)
+    repo.write({path: content for path in before if "/pruned-" in path})
+    assert verify(repo).code == 1
+    update(repo)
+    assert contents(repo) == before
+
+
+def test_pruning_can_be_reverted(repo):
+    start(repo, CRATE)
+    advance(repo, WIDER)
+    before = contents(repo)
+    assert repo.guard("fixtures", "prune").code == 0
+    repo.git("revert", "--no-commit", repo.commit())
+    update(repo)
+    assert contents(repo) == before
+
+
+def test_run_straight_after_a_killed_one_leaves_no_temporary_file(repo):
+    repo.write({"proto-guard.toml": CONFIG, "depot.proto": proto(CRATE)})
+    update(repo)
+    before = contents(repo)
+    (folder,) = generations(repo, "depot.Crate")
+    (folder / "zeros.json").rename(folder / ".0a1b2c.proto-guard-tmp")
+    update(repo)
+    assert contents(repo) == before

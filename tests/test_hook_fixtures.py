@@ -152,3 +152,15 @@ def test_range_is_verified_as_committed_and_never_written(repo):
     current = advance(repo, {})
     repo.git("switch", "-q", "--detach", base)
     assert repo.guard("hook", env={"PRE_COMMIT_FROM_REF": base, "PRE_COMMIT_TO_REF": current}).code == 0
+
+
+@pytest.mark.parametrize("edit", [{"depot.proto": proto(WIDER)}, {"depot.proto": None, "yard.proto": proto(CRATE)}])
+def test_generation_that_is_restored_from_history_can_be_committed(repo, edit):
+    start(repo, CRATE, 'level = "package"')
+    (first,) = generations(repo, "depot.Crate")
+    advance(repo, edit)
+    before = contents(repo)
+    shutil.rmtree(first)
+    repo.git("revert", "--no-commit", repo.commit())
+    assert hook(repo).code == 0 and contents(repo) == before
+    assert_verifies(repo)
