@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -110,7 +111,7 @@ def field_json_name_changed(pair: Kept[Field], context: Context) -> Iterator[Bre
     if before != after and label_of(pair.old) == label_of(pair.new):
         yield Breach(
             f'the JSON name of {pair.old.name} changed from "{before}" to "{after}"',
-            f'keep json_name = "{before}"',
+            f"keep json_name = {json.dumps(before, ensure_ascii=False)}",
             _key_harms(pair),
             f"{before} -> {after}",
             part=_JSON_NAME,
