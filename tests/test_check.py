@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import guard, guard_process, proto, run, write
 
-from proto_guard import __version__
+from proto_guard import __version__, console
 
 WIDE, NARROW = proto("message Crate { int64 qty = 1; }"), proto("message Crate { int32 qty = 1; }")
 GROWN = proto("message Crate { int64 qty = 1; string tag = 2; }")
@@ -305,3 +305,12 @@ def test_a_file_deleted_between_two_sets(tmp_path):
     write(tmp_path, {"old/a.proto": WIDE, "old/b.proto": proto("message Bay { }"), "new/a.proto": WIDE})
     sets = descriptor_set(tmp_path / "old", "a.proto", "b.proto"), descriptor_set(tmp_path / "new", "a.proto")
     assert compared(tmp_path, *sets).rules == ["file-deleted"]
+
+
+def test_progress_goes_to_stderr_only_on_long_work(repo, monkeypatch):
+    repo.write({"depot.proto": WIDE})
+    monkeypatch.setattr(console, "_QUIET_SECONDS", 3600)
+    assert repo.check().err == ""
+    monkeypatch.setattr(console, "_QUIET_SECONDS", 0)
+    result = repo.check()
+    assert (result.findings, result.err) == ([], "proto-guard: compiled 1 of 1 files\n")

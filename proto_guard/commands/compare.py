@@ -46,18 +46,10 @@ def run(arguments: Namespace) -> int:
         _compile_old(before, scope.broken_before, arguments.old)
         changed, changes = scope.changed, Changes(*scope.files())
     else:
-        old_paths, new_paths = _judged(old, new, settings), _judged(new, old, settings)
-        compile_together([(after, new_paths, True), (before, old_paths, False)], progress, load_later_stages)
-        new_files = after.compile(new_paths)
-        old_files = _compile_old(before, old_paths, arguments.old)
-        old_files, new_files = _common_ground(old, old_files, new, new_files)
-        alone = len(old_files) == len(new_files) == 1 and bool(old.lone or new.lone)
-        lone = {*old_files, *new_files} if alone else set()
-        for pair in _edited_imports(old_files[0], new_files[0]) if alone else ():
-            old_files.append(pair[0])
-            new_files.append(pair[1])
-        changed = set(new_paths)
-        changes = Changes(old_files, new_files, lambda file: "" if file in lone else file.name, by_name=True)
+        old_paths, changed = _judged(old, new, settings), set(_judged(new, old, settings))
+        compile_together([(after, changed, True), (before, old_paths, False)], progress, load_later_stages)
+        new_files = after.compile(sorted(changed))
+        changes = _by_import_name(old, _compile_old(before, old_paths, arguments.old), new, new_files)
 
     from proto_guard.findings.judge import Comparison, judge
 
@@ -117,11 +109,18 @@ def _tails(paths: Iterable[str]) -> set[str]:
     return {path.split("/", cut)[-1] for path in paths for cut in range(path.count("/") + 1)}
 
 
-def _edited_imports(old: File, new: File) -> list[tuple[File, File]]:
-    """A single file's bytes also follow the files that it imports from around it."""
-    before = {file.name: file for file in old.closure()[:-1]}
-    pairs = ((before[file.name], file) for file in new.closure()[:-1] if file.name in before)
-    return [pair for pair in pairs if pair[0].proto != pair[1].proto and not installed(pair[0].name)]
+def _by_import_name(old: Side, old_files: list[File], new: Side, new_files: list[File]) -> Changes:
+    old_files, new_files = _common_ground(old, old_files, new, new_files)
+    if not (len(old_files) == len(new_files) == 1 and (old.lone or new.lone)):
+        return Changes(old_files, new_files, lambda file: file.name, by_name=True)
+    # Two single files pair whatever their names, and their bytes also follow the files that they import.
+    lone = (old_files[0], new_files[0])
+    before = {file.name: file for file in lone[0].closure()[:-1]}
+    for file in lone[1].closure()[:-1]:
+        if file.name in before and before[file.name].proto != file.proto and not installed(file.name):
+            old_files.append(before[file.name])
+            new_files.append(file)
+    return Changes(old_files, new_files, lambda file: "" if file in lone else file.name, by_name=True)
 
 
 def _compile_old(compiler: Compiler, paths: list[str], label: Path) -> list[File]:
