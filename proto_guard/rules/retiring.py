@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from proto_guard.changes.events import Deleted, Kept
+from proto_guard.changes.events import Kept
 from proto_guard.rules.carriers import carried
 from proto_guard.rules.record import CODE, Breach, Context, Harm, both_readers, directions, probe, rule
 from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
@@ -21,14 +21,6 @@ def members(holder: Reserving) -> Sequence[Member]:
 def reserved_name(name: str, holder: Reserving) -> str:
     """Editions reserve identifiers; proto2 and proto3 reserve strings."""
     return name if holder.file.uses_editions else f'"{name}"'
-
-
-def unreserved(event: Deleted[Any]) -> tuple[int | None, str | None]:
-    """The deleted member's number and name, each only if it is still free to be reserved."""
-    assert event.parent
-    old, home = event.old, event.parent.new
-    number_open = not home.reserves(old.number) and old.number not in home.by_number
-    return old.number if number_open else None, None if old.name in home.reserved_names else old.name
 
 
 def deletion(old: Member, home: Reserving, taker: Member | None) -> Breach:
