@@ -71,6 +71,10 @@ def diagnose_text(path: str, data: bytes) -> CannotJudge | None:
     return None
 
 
+def read_if_present(folder: Path, name: str) -> bytes | None:
+    return (folder / name).read_bytes() if (folder / name).is_file() else None
+
+
 def inside(root: Path, relative: str) -> Path:
     """A path to write to, refused if it leaves `root` (also through a link) or enters .git."""
     target = (root / relative).resolve()

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.schema.imports import Resolver
+from proto_guard.schema.imports import Resolver, possible_names
 from proto_guard.schema.text import rough_header, tidy
 
 _EXTENDS_OPTIONS = re.compile(rb"extend\b[^{;]*Options\b")
@@ -81,7 +81,7 @@ class ImportIndex:
 
     @cached_property
     def _tails(self) -> set[str]:
-        return {path.split("/", cut)[-1] for path in self._snapshot.ids for cut in range(path.count("/") + 1)}
+        return possible_names(self._snapshot.ids)
 
     def in_package(self, package: str, names: Collection[str]) -> set[str]:
         """The files where one of the package's top-level names could be defined again, or be a package."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from proto_guard.commands.comparing import judge_project
 from proto_guard.commands.project import Project
 from proto_guard.commands.reporting import warn
-from proto_guard.config.load import OWN_FILE, check_rule, load_settings
+from proto_guard.config.load import OWN_FILE, check_rule, settings_on_disk
 from proto_guard.console import printable
 from proto_guard.edits.allow_tables import add_allow_entries
 from proto_guard.errors import CannotJudge, suggestion
@@ -67,12 +67,8 @@ def _narrowed(findings: Sequence[Finding], rules: Sequence[str], symbols: Sequen
 
 def _record(root: Path, chosen: Path | None, findings: list[Finding], reason: str) -> tuple[Path, list[Finding]]:
     """Returns the configuration file, and the findings that it did not waive yet."""
-
-    def read(name: str) -> bytes | None:
-        return (root / name).read_bytes() if (root / name).is_file() else None
-
     # The file on disk may be ahead of the staged one that gave the verdict.
-    on_disk = load_settings(root, read, chosen)
+    on_disk = settings_on_disk(root, chosen)
     file = chosen or on_disk.file or root / OWN_FILE
     known = {(waiver.rule, waiver.symbol, waiver.change, waiver.path) for waiver in on_disk.waivers}
     fresh = [it for it in findings if known.isdisjoint((it.rule, it.symbol, it.change, at) for at in (it.path, None))]

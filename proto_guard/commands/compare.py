@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 from argparse import Namespace
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,14 +13,15 @@ from proto_guard.commands.comparing import load_later_stages
 from proto_guard.commands.project import apply_flags
 from proto_guard.commands.reporting import remarks, report
 from proto_guard.config.import_paths import import_paths
-from proto_guard.config.load import load_settings
+from proto_guard.config.load import load_settings, settings_on_disk
 from proto_guard.config.settings import Settings
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler, compile_together
+from proto_guard.schema.imports import possible_names
 from proto_guard.schema.model import File
 from proto_guard.schema.sources import DescribedSource, installed, read_descriptor_set
-from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, MemorySnapshot, Snapshot, read_disk
+from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, MemorySnapshot, Snapshot
 
 
 class Side(NamedTuple):
@@ -76,9 +75,7 @@ def _settings(arguments: Namespace, new: Side) -> Settings:
     settings = load_settings(new.top, new.snapshot.read_any, arguments.config)
     if arguments.config or not settings.file:
         here = Path()
-        settings = load_settings(
-            here, lambda name: read_disk(here, name) if os.path.isfile(name) else None, arguments.config
-        )
+        settings = settings_on_disk(here, arguments.config)
         settings.roots = [root for root in settings.roots if (new.top / root).is_dir() or (here / root).is_dir()]
     return apply_flags(settings, arguments, new.snapshot)
 
@@ -94,8 +91,8 @@ def _judged(side: Side, other: Side, settings: Settings) -> list[str]:
     if side.described:
         # A set holds import names, and configuration speaks of the other side's paths.
         left_out = [path for path in other.snapshot.ids if not other.described and not settings.judges(path)]
-        kept = _tails(other.snapshot.ids.keys() - left_out)
-        skipped = _tails(left_out) - kept
+        kept = possible_names(other.snapshot.ids.keys() - left_out)
+        skipped = possible_names(left_out) - kept
         own = (name for name, source in side.described.items() if not source.is_import)
         paths = [name for name in own if name not in skipped and name not in settings.exclude]
     else:
@@ -103,10 +100,6 @@ def _judged(side: Side, other: Side, settings: Settings) -> list[str]:
     namesakes = [path for path in paths if posixpath.basename(path) == other.lone]
     whole = (other.top / (other.lone or "")).resolve().as_posix()
     return sorted([path for path in namesakes if whole.endswith(f"/{path}")] or namesakes or paths)
-
-
-def _tails(paths: Iterable[str]) -> set[str]:
-    return {path.split("/", cut)[-1] for path in paths for cut in range(path.count("/") + 1)}
 
 
 def _by_import_name(old: Side, old_files: list[File], new: Side, new_files: list[File]) -> Changes:

@@ -82,13 +82,10 @@ def _concerns_us(touched: list[str], root: Path, chosen: Path | None) -> bool:
         return False
 
     from proto_guard.config.globs import is_within
-    from proto_guard.config.load import load_settings
-
-    def read(name: str) -> bytes | None:
-        return (root / name).read_bytes() if (root / name).is_file() else None
+    from proto_guard.config.load import settings_on_disk
 
     try:
-        settings = load_settings(root, read, chosen)
+        settings = settings_on_disk(root, chosen)
     except CannotJudge:
         return any((root / path).resolve() == (chosen or root / "pyproject.toml").resolve() for path in touched)
     ours = list(settings.include)

@@ -14,6 +14,7 @@ from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Layer, Settings
 from proto_guard.console import Progress
 from proto_guard.errors import CannotJudge
+from proto_guard.files import read_if_present
 from proto_guard.schema.compiler import Compiler
 from proto_guard.snapshots.baselines import Baseline, Baselines
 from proto_guard.snapshots.git import Repository
@@ -67,9 +68,7 @@ class Project:
     def _read_setting(self, name: str) -> bytes | None:
         """The configuration that is being committed, else one that is only on disk."""
         data = self.candidate.read_any(name)
-        if data is None and (self.root / name).is_file():
-            return (self.root / name).read_bytes()
-        return data
+        return read_if_present(self.root, name) if data is None else data
 
     def _drop_uncommitted_waivers(self, chosen: Path | None) -> None:
         """A waiver that stays behind would let through a commit that everyone else's check refuses."""

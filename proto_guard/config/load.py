@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from proto_guard.config.globs import Globs
 from proto_guard.config.settings import FixtureSettings, Layer, Lineage, SampleSettings, Settings, Waiver
 from proto_guard.config.table import Table, normal_path
 from proto_guard.errors import CannotJudge, suggestion
-from proto_guard.files import decode_text, diagnose_text, to_utf8
+from proto_guard.files import decode_text, diagnose_text, read_if_present, to_utf8
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
 from proto_guard.snapshots.snapshot import Snapshot
 
@@ -50,6 +51,10 @@ def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path 
             settings.file = file
             _apply(document.table("tool").table("proto-guard") if nested else document, settings)
     return settings
+
+
+def settings_on_disk(folder: Path, chosen: Path | None = None) -> Settings:
+    return load_settings(folder, partial(read_if_present, folder), chosen)
 
 
 def load_buf(snapshot: Snapshot) -> BufWorkspace | None:

@@ -10,6 +10,10 @@ from proto_guard.levels import Level, Readers, Severity, Side
 Bump = Literal["major", "minor", "patch", "none"]
 
 
+def waiver_comment(rule: str, symbol: str, change: str | None) -> str:
+    return " ".join(filter(None, ("// proto-guard: allow", rule, symbol, change, "-- REASON")))
+
+
 class Witness(NamedTuple):
     encoding: Literal["binary", "json"]
     writer: Side
@@ -58,7 +62,7 @@ class Finding(NamedTuple):
 
     @property
     def waiver_comment(self) -> str:
-        return " ".join(filter(None, ("// proto-guard: allow", self.rule, self.symbol, self.change, "-- REASON")))
+        return waiver_comment(self.rule, self.symbol, self.change)
 
 
 class SafeChange(NamedTuple):

@@ -13,7 +13,7 @@ from proto_guard.findings.finding import Finding, SafeChange, Verdict, Witness
 from proto_guard.findings.positions import Position, Positions
 from proto_guard.findings.safe_changes import noun, safe_changes
 from proto_guard.findings.waivers import Waivers, inline_waivers
-from proto_guard.findings.weighing import Weight, weigh
+from proto_guard.findings.weighing import Weight, weigh_in_both_homes
 from proto_guard.rules.engine import Engine, Hit, Slot, slot
 from proto_guard.rules.record import Harm
 from proto_guard.schema.compiler import Compiler, compile_together
@@ -64,9 +64,7 @@ def weigh_all(comparisons: Sequence[Comparison], settings: Settings) -> list[Wei
     """Each change once, at its gravest, with the baselines against which it is that grave or blocks."""
     merged: dict[object, Weighed] = {}
     for comparison, hit in hits_of(comparisons, settings):
-        # A file's policy is the stricter of its old and new homes', so that a move hides nothing.
-        policies = (settings.policy_for(path, comparison.lineage) for path in {hit.path, hit.old.file.path})
-        weight = min(filter(None, (weigh(hit, policy) for policy in policies)), key=lambda it: it.order, default=None)
+        weight = weigh_in_both_homes(hit, settings, comparison.lineage)
         if not weight:
             continue
         known = merged.get(hit.key)

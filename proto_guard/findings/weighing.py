@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from proto_guard.config.settings import Policy
+from proto_guard.config.settings import Lineage, Policy, Settings
 from proto_guard.levels import RANK, Level, Readers, Severity
 from proto_guard.rules.engine import Hit
 from proto_guard.rules.record import Harm
@@ -45,3 +45,9 @@ def weigh(hit: Hit, policy: Policy) -> Weight | None:
     if within:
         severity = "error" if policy.rules.get(hit.rule.id, "error" if breaks else "warning") == "error" else "warning"
     return Weight(severity, level, [harm for harm in deciding if harm.level == level])
+
+
+def weigh_in_both_homes(hit: Hit, settings: Settings, lineage: Lineage | None = None) -> Weight | None:
+    """By the stricter of the old and the new file's policy, so that a move hides nothing."""
+    weights = (weigh(hit, settings.policy_for(path, lineage)) for path in {hit.path, hit.old.file.path})
+    return min(filter(None, weights), key=lambda it: it.order, default=None)

@@ -193,6 +193,11 @@ def is_import_name(name: str) -> bool:
     return not {"", ".", ".."} & set(name.split("/")) and not re.search(r"^[A-Za-z]:/|[\\\0]", name)
 
 
+def possible_names(paths: Iterable[str]) -> set[str]:
+    """Every name that some root would give one of the files."""
+    return {path.split("/", cut)[-1] for path in paths for cut in range(path.count("/") + 1)}
+
+
 def _closeness(importer: Source, name: str, path: str) -> tuple[int, bool]:
     root = _root(path, name)
     return _shared(importer.path.split("/")[:-1], root.split("/")), _is_under(importer.path, root)

@@ -78,7 +78,7 @@ class Baselines:
             wanted, otherwise = shlex.quote(f"+refs/heads/{name.removeprefix(f'{remote}/')}:refs/remotes/{name}"), ""
         elif re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
             wanted, otherwise = name, ""
-        if self._history_is_cut():
+        if self._repository.history_is_cut():
             raise CannotJudge(
                 f"unknown revision {revision}: this is a shallow clone, which may lack it",
                 f"run `git fetch --unshallow {remote} {wanted}` (in GitHub Actions, set `fetch-depth: 0`){otherwise}",
@@ -88,9 +88,6 @@ class Baselines:
             f"check its spelling, or run `git fetch {remote} {wanted}`; --against also takes "
             "merge-base:BRANCH, latest:PATTERN, tags:PATTERN and ci",
         )
-
-    def _history_is_cut(self) -> bool:
-        return any(self._repository.parents(commit) for commit in self._repository.shallow_edge())
 
     def _lacking(self, what: str) -> CannotJudge:
         return CannotJudge(
@@ -106,7 +103,7 @@ class Baselines:
         tips = [self._head, *(commit for _, commit, is_parent in self._repository.incoming() if is_parent)]
         if base := sure_merge_base(self._repository, other, *tips):
             return base
-        if self._history_is_cut():
+        if self._repository.history_is_cut():
             raise self._lacking(f"merge-base:{revision}")
         raise CannotJudge(f"HEAD and {revision} have no common ancestor", f"use `--against {revision}` instead")
 
@@ -120,7 +117,7 @@ class Baselines:
         # A tag's own build would otherwise be compared with itself.
         own = {tag for tag, commit in reachable.items() if commit == self._head} if tag_being_built() else set()
         names = matching(reachable.keys() - own)
-        if self._history_is_cut() and (
+        if self._repository.history_is_cut() and (
             every or not names or names[-1] != matching(self._repository.tags().keys() - own)[-1]
         ):
             raise self._lacking(spec)

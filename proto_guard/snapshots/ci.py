@@ -197,7 +197,7 @@ class _Finder:
                 repository.fetch(other, self._head, depth=depth)
             if base := sure_merge_base(repository, self._head, other):
                 return _labelled(what, base)
-        if any(map(repository.parents, repository.shallow_edge())):
+        if repository.history_is_cut():
             raise CannotJudge(
                 f"this shallow clone lacks the history to find {what}",
                 f"run `git fetch --unshallow {repository.remote()}` first, or {_FULL_CHECKOUT}",

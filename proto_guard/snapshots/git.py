@@ -19,8 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.snapshots.listing import Listing, encode_path
-from proto_guard.snapshots.listing import decode_path as decode_path
+from proto_guard.snapshots.listing import Listing, decode_path, encode_path
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
@@ -317,6 +316,10 @@ class Repository:
         path = decode_path(self.start("rev-parse", "--git-path", "shallow").output()).rstrip("\n")
         file = self.root / path
         return set(file.read_text().split()) if file.exists() else set()
+
+    def history_is_cut(self) -> bool:
+        """A shallow clone that ends at the root commits lacks nothing."""
+        return any(map(self.parents, self.shallow_edge()))
 
     def remote(self) -> str:
         names = self._words("remote")
