@@ -360,3 +360,12 @@ def test_a_new_descriptor_set_reaches_its_importers(repo, tmp_path):
     repo.commit({"proto-guard.toml": 'include = ["deps.binpb"]', "depot.proto": crate("id.proto")})
     describe("enum Id { ID_NONE = 0; }")
     assert repo.check().rules == BREAK
+
+
+def test_releases_that_differ_only_in_a_dependency_are_both_compared(repo, tmp_path):
+    repo.write({"proto-guard.toml": 'include = ["deps.binpb"]', "depot.proto": crate("id.proto")})
+    for tag, body in (("v1", "message Id { }"), ("v2", "enum Id { ID_NONE = 0; }"), (None, "message Id { }")):
+        write(tmp_path, {"id.proto": common(body)})
+        run(tmp_path, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
+        repo.commit(tag=tag)
+    assert [finding["baselines"] for finding in repo.check("--against", "tags:v*").findings] == [["v2"]]

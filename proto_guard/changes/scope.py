@@ -24,6 +24,11 @@ def differing(old: Snapshot, new: Snapshot) -> set[str]:
     return {path for path, _ in old.ids.items() ^ new.ids.items()}
 
 
+def alike(one: Snapshot, other: Snapshot, settings: Settings) -> bool:
+    """Whether the two have the same schemas and the same dependencies."""
+    return one.ids == other.ids and not _swapped_dependencies(one, other, settings)
+
+
 def _swapped_dependencies(old: Snapshot, new: Snapshot, settings: Settings) -> set[str]:
     """The importable files of each submodule, linked folder and included descriptor set that changed."""
     folders = {path for path, _ in old.pins().items() ^ new.pins().items()}

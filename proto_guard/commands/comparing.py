@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from proto_guard.changes.scope import Scope, compile_scopes, differing
+from proto_guard.changes.scope import Scope, alike, compile_scopes, differing
 from proto_guard.commands.project import Project
 from proto_guard.commands.reporting import remarks
 from proto_guard.config.globs import is_within
@@ -39,7 +39,8 @@ class Comparer:
         self._groups: list[tuple[list[Baseline], Scope]] = []
         for baseline in baselines:
             old = project.compiler_at(baseline.commit)
-            if self._groups and baseline.is_release and self._groups[-1][1].old.snapshot.ids == old.snapshot.ids:
+            previous = self._groups[-1][1].old if self._groups and baseline.is_release else None
+            if previous and alike(previous.snapshot, old.snapshot, project.settings):
                 self._groups[-1][0].append(baseline)
             else:
                 self._groups.append(([baseline], Scope(old, project.compiler, project.settings)))
