@@ -83,4 +83,4 @@ runs:
         PROTO_GUARD_FAIL_ON: ${{ inputs.fail-on }}
         PROTO_GUARD_CONFIG: ${{ inputs.config }}
       run: |
-        "$PROTO_GUARD_PYTHON" -I -m proto_guard.commands.action
+        "$PROTO_GUARD_PYTHON" -I -m proto_guard.cli.action

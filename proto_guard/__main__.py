@@ -9,7 +9,7 @@ def run() -> None:
     # A run is short and frees little, so collecting cycles and tearing down would only add delay.
     gc.disable()
     try:
-        from proto_guard.commands.cli import main
+        from proto_guard.cli.main import main
 
         status = main(sys.argv[1:])
     except KeyboardInterrupt:

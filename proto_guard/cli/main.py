@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 
 from proto_guard import __version__
-from proto_guard.commands.arguments import parse
+from proto_guard.cli.arguments import parse
 from proto_guard.console import tell
 from proto_guard.errors import CannotJudge
 
@@ -23,7 +23,7 @@ def main(argv: Sequence[str]) -> int:
     try:
         try:
             arguments = parse(argv)
-            status = int(importlib.import_module(f"proto_guard.commands.{arguments.module}").run(arguments))
+            status = int(importlib.import_module(f"proto_guard.cli.{arguments.module}").run(arguments))
         except SystemExit as request:
             status = int(request.code or 0)
         sys.stdout.flush()

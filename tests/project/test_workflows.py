@@ -6,8 +6,8 @@ import pytest
 import yaml
 from support import PROJECT, run
 
-from proto_guard.commands.init_origin import Origin
-from proto_guard.commands.init_texts import Survey, workflow
+from proto_guard.cli.init_origin import Origin
+from proto_guard.cli.init_texts import Survey, workflow
 
 ORIGINS = [Origin(f"https://{host}/acme/proto-guard.git", "a" * 40) for host in ("github.com", "git.example.com")]
 LINTERS = [("actionlint",), ("zizmor", "--offline", ".")]

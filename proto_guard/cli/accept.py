@@ -8,9 +8,9 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from proto_guard.commands.comparing import judge_project
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import warn
+from proto_guard.cli.comparing import judge_project
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import warn
 from proto_guard.config.load import OWN_FILE, check_rule, settings_on_disk
 from proto_guard.console import printable
 from proto_guard.edits.allow_tables import add_allow_entries

@@ -29,9 +29,9 @@ def run(arguments: Namespace) -> int:
             _report_nothing(arguments.format)
         return 0
 
-    from proto_guard.commands.check import check
-    from proto_guard.commands.project import Project
-    from proto_guard.commands.reporting import report
+    from proto_guard.cli.check import check
+    from proto_guard.cli.project import Project
+    from proto_guard.cli.reporting import report
     from proto_guard.snapshots.baselines import Baseline
     from proto_guard.snapshots.ci import in_known_ci, reading_head_as_ci
 
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
     if status or arguments.no_write or not project.settings.fixtures:
         return status
 
-    from proto_guard.commands.fixtures_hook import update_for_commit, verify_pushed
+    from proto_guard.cli.fixtures_hook import update_for_commit, verify_pushed
 
     sys.stdout.flush()
     return verify_pushed(project) if pushed else update_for_commit(project, baselines, touched)

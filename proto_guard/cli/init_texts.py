@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from proto_guard.commands.init_origin import Origin
+from proto_guard.cli.init_origin import Origin
 
 PLACEHOLDER = "OWNER/proto-guard"
 _CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"

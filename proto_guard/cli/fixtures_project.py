@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from proto_guard.commands.project import Project, apply_flags
+from proto_guard.cli.project import Project, apply_flags
 from proto_guard.config.import_paths import import_paths
 from proto_guard.config.load import OWN_FILE, PYPROJECT, load_settings
 from proto_guard.errors import CannotJudge

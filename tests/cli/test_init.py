@@ -8,7 +8,7 @@ import yaml
 from ci_events import crate
 from support import PROJECT, Repo, run, write
 
-from proto_guard.commands.init_hook import with_entry
+from proto_guard.cli.init_hook import with_entry
 
 CONFIG, HOOKS, WORKFLOW = "proto-guard.toml", ".pre-commit-config.yaml", ".github/workflows/proto-guard.yml"
 COMMIT = "1234567890" * 4  # all digits, which YAML would read as a number

@@ -5,7 +5,7 @@ from __future__ import annotations
 from posixpath import basename
 
 from proto_guard.changes.scope import Scope, differing
-from proto_guard.commands.project import Project
+from proto_guard.cli.project import Project
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler, compile_together
 from proto_guard.schema.diagnosis import MissingTypes

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from proto_guard.changes.pairing import Changes
 from proto_guard.changes.scope import Scope, compile_scopes
-from proto_guard.commands.comparing import load_later_stages
-from proto_guard.commands.project import apply_flags
-from proto_guard.commands.reporting import remarks, report
+from proto_guard.cli.comparing import load_later_stages
+from proto_guard.cli.project import apply_flags
+from proto_guard.cli.reporting import remarks, report
 from proto_guard.config.import_paths import import_paths
 from proto_guard.config.load import load_settings, settings_on_disk
 from proto_guard.config.settings import Settings

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from proto_guard.changes.lineages import configured, version_changes, version_paths
-from proto_guard.commands.comparing import Comparer
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import remarks, warn
+from proto_guard.cli.comparing import Comparer
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import remarks, warn
 from proto_guard.config.globs import is_within
 from proto_guard.config.settings import Lineage
 from proto_guard.console import tell

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from proto_guard.changes.lineages import configured, version_changes
 from proto_guard.changes.pairing import Changes
 from proto_guard.changes.scope import Scope, compile_scopes, differing
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import remarks, warn
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import remarks, warn
 from proto_guard.config.globs import is_within
 from proto_guard.config.settings import Lineage
 from proto_guard.errors import CannotJudge

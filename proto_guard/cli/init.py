@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from proto_guard.commands import init_texts
-from proto_guard.commands.init_hook import has_hook, with_entry
-from proto_guard.commands.init_origin import Origin, installed_from
-from proto_guard.commands.init_texts import PLACEHOLDER, Survey
+from proto_guard.cli import init_texts
+from proto_guard.cli.init_hook import has_hook, with_entry
+from proto_guard.cli.init_origin import Origin, installed_from
+from proto_guard.cli.init_texts import PLACEHOLDER, Survey
 from proto_guard.config.load import BUF_FILES, OWN_FILE, PYPROJECT, has_our_table
 from proto_guard.console import printable, tell
 from proto_guard.files import decode_text, encode_like, inside, write_atomically

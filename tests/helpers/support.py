@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from proto_guard.commands.cli import main
+from proto_guard.cli.main import main
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 
 
 def proto(body, syntax="proto3", package="depot"):

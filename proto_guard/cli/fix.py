@@ -8,9 +8,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from proto_guard.changes.lineages import lineage_changes
-from proto_guard.commands.comparing import Comparer, judge_project
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import warn
+from proto_guard.cli.comparing import Comparer, judge_project
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import warn
 from proto_guard.console import printable
 from proto_guard.edits.lines import lines_of
 from proto_guard.edits.reservations import DELETIONS, DROPPED, reservations

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from proto_guard.changes.pairing import Changes
 from proto_guard.changes.scope import Scope, compile_scopes
-from proto_guard.commands.project import Project
+from proto_guard.cli.project import Project
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.findings.judge import Comparison, weigh_all

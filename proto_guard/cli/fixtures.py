@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from proto_guard.commands.fixtures_project import FixturesProject, fixtures_at, held_by
-from proto_guard.commands.reporting import warn
+from proto_guard.cli.fixtures_project import FixturesProject, fixtures_at, held_by
+from proto_guard.cli.reporting import warn
 from proto_guard.console import printable
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.fixtures.catalog import Catalog

@@ -7,9 +7,9 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from proto_guard.commands.fixtures_project import held_by
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import warn
+from proto_guard.cli.fixtures_project import held_by
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import warn
 from proto_guard.config.globs import is_within
 from proto_guard.config.load import BUF_FILES
 from proto_guard.config.settings import SampleSettings
@@ -29,7 +29,7 @@ _NAMED_PATHS = 12
 
 
 def verify_pushed(project: Project) -> int:
-    from proto_guard.commands.fixtures import problems_of
+    from proto_guard.cli.fixtures import problems_of
 
     assert project.pushed
     catalog = Catalog(project.compiler, project.settings, project.progress)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from proto_guard import __version__
-from proto_guard.commands.arguments import parse
-from proto_guard.commands.cli import BUG, CANNOT_JUDGE
-from proto_guard.commands.comparing import judge_project
-from proto_guard.commands.project import Project
+from proto_guard.cli.arguments import parse
+from proto_guard.cli.comparing import judge_project
+from proto_guard.cli.main import BUG, CANNOT_JUDGE
+from proto_guard.cli.project import Project
 from proto_guard.errors import CannotJudge
 from proto_guard.files import write_atomically
 from proto_guard.report import github, markdown, render

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from proto_guard.changes.scope import Scope, alike, compile_scopes, differing
-from proto_guard.commands.project import Project
-from proto_guard.commands.reporting import remarks
+from proto_guard.cli.project import Project
+from proto_guard.cli.reporting import remarks
 from proto_guard.config.globs import is_within
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Verdict
@@ -91,7 +91,7 @@ class Comparer:
         return Comparison(labels, Changes(*scope.files()))
 
     def _from_stand_ins(self, label: str, commit: str, scope: Scope) -> list[Comparison]:
-        from proto_guard.commands.ancestors import stand_ins
+        from proto_guard.cli.ancestors import stand_ins
 
         found = stand_ins(self._project, label, commit, scope)
         self._compile([scope for _, scope in found])
