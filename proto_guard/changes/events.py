@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any, Generic, Protocol, TypeVar
 
-from proto_guard.schema.model import Element
+from proto_guard.levels import Side
+from proto_guard.schema.model import Element, Enum, Field, File, Message
 
 E = TypeVar("E", bound=Element)
 
@@ -43,3 +45,28 @@ class Added(Generic[E]):
 
 
 Event = Kept[Any] | Deleted[Any] | Added[Any]
+
+
+class Pairing(Protocol):
+    """Which old element became which new one: between two sets of files, or along a fixture's history."""
+
+    events: list[Event]
+    side_by_side: bool  # the sides are a lineage's versions, whose file and package names are meant to differ
+
+    def same_type(self, old: Element, new: Element) -> bool:
+        """Whether the two are one definition, whose own changes are reported where it is defined."""
+
+    def same_file(self, old: File, new: File) -> bool:
+        """Whether the comparison takes the two for one file, whatever they are called."""
+
+    def became(self, old: Element) -> Element | None:
+        """The new definition, if the old one is among those compared and was kept."""
+
+    def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
+        """The fields that hold this enum on both sides."""
+
+    def extensions(self, message: Message, side: Side) -> list[Field]:
+        """The message's extensions in the compared files and their imports."""
+
+    def wholes(self, part: Message | Enum) -> Sequence[Message | Enum]:
+        """The whole definitions that a type may stand for. Only a fixture keeps part of one."""

@@ -32,7 +32,7 @@ def version_changes(lineage: Lineage, old: str, new: str, compiler: Compiler, ju
     def key(file: File) -> str:
         return inner[file.path]
 
-    return Changes(compiler.compile(paths[old]), compiler.compile(paths[new]), key, versions=True)
+    return Changes(compiler.compile(paths[old]), compiler.compile(paths[new]), key, side_by_side=True)
 
 
 def version_paths(lineage: Lineage, version: str, compiler: Compiler, judged: Judged) -> list[str]:

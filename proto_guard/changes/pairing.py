@@ -17,10 +17,9 @@ from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
 
 
 class Changes:
-    """The events between two sets of files.
+    """The pairing of two sets of files.
 
-    `file_key` says which files are the same file. With `versions`, the sides are versions kept side by side,
-    whose file and package names are meant to differ. With `by_name`, the sides' paths have nothing in common, so
+    `file_key` says which files are the same file. With `by_name`, the sides' paths have nothing in common, so
     files are known by their import names.
     """
 
@@ -30,10 +29,10 @@ class Changes:
         new: Sequence[File],
         file_key: Callable[[File], Hashable] = lambda file: file.path,
         *,
-        versions: bool = False,
+        side_by_side: bool = False,
         by_name: bool = False,
     ) -> None:
-        self.versions = versions
+        self.side_by_side = side_by_side
         self._by_name = by_name
         self._file_key = file_key
         self._sides = {"old": old, "new": new}
@@ -62,7 +61,6 @@ class Changes:
         self._finish(gone, fresh)
 
     def same_type(self, old: Element, new: Element) -> bool:
-        """Whether the two are one definition, whose own changes are reported where it is defined."""
         if old.full_name != new.full_name and _is_well_known(old) != _is_well_known(new):
             return False  # a well-known type's JSON form comes with its name
         if old.identity in self._became:
@@ -72,7 +70,6 @@ class Changes:
         return old.identity == new.identity
 
     def same_file(self, old: File, new: File) -> bool:
-        """Whether the comparison takes the two for one file, whatever they are called."""
         return self._file_key(old) == self._file_key(new)
 
     def became(self, old: Element) -> Element | None:
@@ -82,7 +79,6 @@ class Changes:
         return namesake if type(namesake) is type(old) else None
 
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
-        """The fields that hold this enum on both sides."""
         return self._enum_users.get((pair.old.identity, pair.new.identity), [])
 
     def extensions(self, message: Message, side: Side) -> list[Field]:
@@ -91,6 +87,9 @@ class Changes:
         if side not in self._extensions:
             self._extensions[side] = extensions_by_message(self._sides[side])
         return self._extensions[side].get(message.identity, [])
+
+    def wholes(self, part: Message | Enum) -> list[Message | Enum]:
+        return [part]
 
     @cached_property
     def _enum_users(self) -> dict[tuple[Identity, Identity], list[Kept[Field]]]:
@@ -140,7 +139,7 @@ class Changes:
         """A name counts as moved only into a file that newly gained it."""
 
         def key(element: Element) -> tuple[str, bool, str]:
-            in_any_package = self.versions and isinstance(element.parent, File)
+            in_any_package = self.side_by_side and isinstance(element.parent, File)
             return element.noun, in_any_package, element.name if in_any_package else element.full_name
 
         gained = defaultdict(list)

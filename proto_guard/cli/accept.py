@@ -18,6 +18,7 @@ from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import inside, write_atomically
 from proto_guard.findings.finding import Finding
 from proto_guard.report.phrases import count
+from proto_guard.rules import RULES
 
 
 def run(arguments: Namespace) -> int:
@@ -39,7 +40,7 @@ def run(arguments: Namespace) -> int:
 
     for finding in fresh:
         print(printable(f"waived[{finding.rule}]: {finding.headline}"))
-    if any("`proto-guard fix`" in finding.fix and finding.rule.endswith("-deleted") for finding in fresh):
+    if any(finding.reservation and RULES[finding.rule].repair == "reserve" for finding in fresh):
         print("hint: run `proto-guard fix` too, so that what was deleted is never used again")
     shown = os.path.relpath(file)
     result = f"recorded {count(len(fresh), 'waiver')} in {shown}" if fresh else "nothing new to accept"

@@ -16,7 +16,7 @@ from proto_guard.snapshots.baselines import Baseline
 
 if TYPE_CHECKING:
     from proto_guard.findings.judge import Comparison
-    from proto_guard.rules.engine import Hit
+    from proto_guard.rules.engine import Breach
     from proto_guard.schema.compiler import Compiler
 
 
@@ -127,15 +127,19 @@ class Comparer:
 
     def _already_made(self, base: str | None, author: str, viewer: str) -> set[object]:
         """The breaks that `author` made since `base`, named as a comparison with `viewer` names them."""
-        from proto_guard.findings.judge import hits_of, origin
+        from proto_guard.findings.judge import breaches_of, origin
 
-        def hits(commit: str | None) -> list[Hit]:
+        def breaches(commit: str | None) -> list[Breach]:
             comparison = self._between(commit, self._project.compiler_at(author))
-            return [hit for _, hit in hits_of([comparison], self._project.settings)]
+            return [breach for _, breach in breaches_of([comparison], self._project.settings)]
 
         # By the short name, because the viewer may have renamed what is around it.
-        made = {(hit.rule.id, hit.old.name) for hit in hits(base)}
-        return {origin(hit) for hit in hits(viewer) if (hit.rule.id, hit.old.name) in made} if made else set()
+        made = {(breach.rule.id, breach.old.name) for breach in breaches(base)}
+        return (
+            {origin(breach) for breach in breaches(viewer) if (breach.rule.id, breach.old.name) in made}
+            if made
+            else set()
+        )
 
 
 def judge_project(project: Project, baselines: Sequence[Baseline], *, everything: bool = False) -> Verdict:

@@ -13,15 +13,15 @@ from proto_guard.cli.project import Project
 from proto_guard.cli.reporting import warn
 from proto_guard.console import printable
 from proto_guard.edits.lines import lines_of
-from proto_guard.edits.reservations import DELETIONS, DROPPED, reservations
+from proto_guard.edits.reservations import reservations
 from proto_guard.edits.statements import add_statements
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, inside, write_atomically
 from proto_guard.findings.finding import Verdict
-from proto_guard.findings.judge import Comparison, hits_of, read_waivers
+from proto_guard.findings.judge import Comparison, breaches_of, read_waivers
 from proto_guard.findings.weighing import weigh
 from proto_guard.report.phrases import count
-from proto_guard.rules.engine import Hit
+from proto_guard.rules.engine import Breach
 from proto_guard.snapshots.baselines import Baseline
 from proto_guard.snapshots.snapshot import MemorySnapshot, read_disk
 
@@ -47,22 +47,22 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _repairable(project: Project, baselines: Sequence[Baseline]) -> Iterator[Hit]:
+def _repairable(project: Project, baselines: Sequence[Baseline]) -> Iterator[Breach]:
     """A waived deletion still retires its number. A reservation whose dropping is waived stays dropped."""
     settings = project.settings
     comparisons = Comparer(project, baselines).comparisons()
     for lineage in settings.lineages:
         versions = lineage_changes(lineage, project.compiler, settings.judges)
         comparisons += (Comparison((old,), changes, lineage) for old, _, changes in versions)
-    hits = [
-        hit
-        for comparison, hit in hits_of(comparisons, settings)
-        if hit.rule.id in (*DELETIONS, DROPPED)
-        and project.selected(hit.path)
-        and weigh(hit, settings.policy_for(hit.path, comparison.lineage))
+    breaches = [
+        breach
+        for comparison, breach in breaches_of(comparisons, settings)
+        if breach.reservation
+        and project.selected(breach.path)
+        and weigh(breach, settings.policy_for(breach.path, comparison.lineage))
     ]
-    waivers = read_waivers(project.compiler, settings, {hit.path for hit in hits})
-    return (hit for hit in hits if hit.rule.id != DROPPED or not waivers.covering(hit))
+    waivers = read_waivers(project.compiler, settings, {breach.path for breach in breaches})
+    return (breach for breach in breaches if breach.rule.repair == "reserve" or not waivers.covering(breach))
 
 
 class _Repairs:

@@ -113,7 +113,7 @@ def _retire(place: FixturesProject, arguments: Namespace) -> int:
     if not arguments.reason.strip():
         raise CannotJudge("--reason is empty", "say why the old data no longer matters")
     chosen = _chooser(arguments, place.store)
-    problems = [it for it in _problems(place, arguments) if (it.hit or it.folders) and chosen(it.symbol)]
+    problems = [it for it in _problems(place, arguments) if (it.breach or it.folders) and chosen(it.symbol)]
     plan = retirement(place.store, problems, arguments.reason.strip())
     lines = describe(plan, plan.apply(place.root))
     _say([*(f"retired: {problem.message}" for problem in problems), *lines] or ["there is nothing to retire"])

@@ -16,7 +16,7 @@ from proto_guard.cli.reporting import remarks, warn
 from proto_guard.config.globs import is_within
 from proto_guard.config.settings import Lineage
 from proto_guard.errors import CannotJudge
-from proto_guard.findings.judge import Comparison, hits_of
+from proto_guard.findings.judge import Comparison, breaches_of
 from proto_guard.findings.readability import Matrix
 from proto_guard.report.matrix import RENDERERS
 from proto_guard.schema.compiler import Compiler
@@ -102,8 +102,8 @@ def _of_lineage(project: Project, lineage: Lineage) -> Matrix:
 def _fill(project: Project, matrix: Matrix, new: str, comparisons: list[Comparison]) -> None:
     """`comparisons` are of every earlier version with `new`, oldest first, which is how a reused number shows."""
     settings = project.settings
-    for comparison, hit in hits_of(comparisons, settings):
-        if project.selected(hit.path) or project.selected(hit.old.file.path):
-            policy = settings.policy_for(hit.path, comparison.lineage)
+    for comparison, breach in breaches_of(comparisons, settings):
+        if project.selected(breach.path) or project.selected(breach.old.file.path):
+            policy = settings.policy_for(breach.path, comparison.lineage)
             # Switching a rule off changes what blocks a commit, not what can be read.
-            matrix.add(comparison.labels[0], new, hit, settings.flags.level or policy.level)
+            matrix.add(comparison.labels[0], new, breach, settings.flags.level or policy.level)

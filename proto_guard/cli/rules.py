@@ -22,7 +22,7 @@ Examples are proto3, in package `depot` and file `depot.proto`, unless they say 
 
 
 def run(arguments: Namespace) -> int:
-    rules = sorted(RULES.values())
+    rules = [RULES[name] for name in sorted(RULES)]
     if arguments.command == "explain":
         print(_explanation(RULES[check_rule(arguments.rule, "explain")]))
     elif arguments.format == "json":

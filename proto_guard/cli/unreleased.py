@@ -49,7 +49,7 @@ def _undone(project: Project, release: str, blocking: list[Finding]) -> list[Fin
     scope = Scope(old, project.compiler, project.settings, only={*gone, *(finding.path for finding in blocking)})
     compile_scopes([scope], project.progress)
     weighed = weigh_all([Comparison((), Changes(*scope.files()))], project.settings)
-    released = {it.hit.symbol for it in weighed if it.weight.severity}
+    released = {it.breach.symbol for it in weighed if it.weight.severity}
     # A break under a name that HEAD no longer has may be this one, released before a rename.
     doubtful = {symbol.rpartition(".")[0] for symbol in released - {finding.symbol for finding in blocking}}
     return [

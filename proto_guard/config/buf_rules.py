@@ -23,7 +23,7 @@ _FILE_OPTIONS = (
     "swift_prefix",
 )  # fmt: skip
 
-# id: (its categories' letters, our rules). "rule:text" means only the changes that start with that text.
+# id: (its categories' letters, our rules). "rule:option" means only the changes of that option.
 _TABLE = {
     "ENUM_NO_DELETE": ("F", "enum-deleted type-renamed definition-moved"),
     "EXTENSION_NO_DELETE": ("F", "extension-deleted definition-moved"),
@@ -41,7 +41,7 @@ _TABLE = {
     "FIELD_NO_DELETE": ("FP", "field-deleted"),
     "FIELD_SAME_CARDINALITY": ("FP", "field-cardinality-changed field-presence-changed"),
     "FIELD_SAME_CPP_STRING_TYPE": ("FP", "generated-api-changed:(pb.cpp).string_type"),
-    "FIELD_SAME_JAVA_UTF8_VALIDATION": ("FP", "generated-api-changed:Java's"),
+    "FIELD_SAME_JAVA_UTF8_VALIDATION": ("FP", "generated-api-changed:(pb.java).utf8_validation"),
     "FIELD_SAME_JSTYPE": ("FP", "generated-api-changed:jstype"),
     "FIELD_SAME_TYPE": ("FP", "field-type-changed field-encoding-changed"),
     "FIELD_SAME_UTF8_VALIDATION": ("FP", "field-utf8-changed"),
@@ -94,7 +94,7 @@ class BufRule(NamedTuple):
 
     @property
     def level(self) -> Level:
-        """How far into our rules it reaches."""
+        """The strictest level at which it applies."""
         if "FILE" in self.categories:
             return "source"
         return min((CATEGORIES[name] for name in self.categories), key=RANK.__getitem__, default="wire")
@@ -126,18 +126,18 @@ def translate(use: Iterable[str], without: Iterable[str]) -> tuple[Policy, list[
     dropped = expand(without)
     active = expand(names) - dropped
 
-    def reach(selector: Selector) -> Level | None:
-        reaches = (BUF_RULES[id].level for id in active if selector in BUF_RULES[id].selectors)
-        return max(reaches, key=RANK.__getitem__, default=None)
+    def level_of(selector: Selector) -> Level | None:
+        active_levels = (BUF_RULES[id].level for id in active if selector in BUF_RULES[id].selectors)
+        return max(active_levels, key=RANK.__getitem__, default=None)
 
     singles = expand(name for name in names if name not in CATEGORIES) - dropped
-    raised = {selector: reach(selector) or "wire" for id in singles for selector in BUF_RULES[id].selectors}
+    raised = {selector: level_of(selector) or "wire" for id in singles for selector in BUF_RULES[id].selectors}
     lowered: dict[Selector, Level | None] = {}
     unhonoured = []
     for id in sorted(dropped & expand(names)):
         selectors = BUF_RULES[id].selectors
-        lowered.update((selector, reach(selector)) for selector in selectors)
-        if selectors and reach(selectors[0]) == BUF_RULES[id].level:
+        lowered.update((selector, level_of(selector)) for selector in selectors)
+        if selectors and level_of(selectors[0]) == BUF_RULES[id].level:
             unhonoured.append(id)
     level: Level = max(levels, key=RANK.__getitem__, default="source")
     return Policy(level, lowered=lowered, raised=raised, only_raised=not levels), unhonoured

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
-# A rule, and the start of the `change` texts that are meant: "" for all of them.
+# A rule, and which of its options is meant: "" for all of them.
 Selector = tuple[str, str]
 
 
@@ -28,7 +28,7 @@ class Policy(NamedTuple):
     only_raised: bool = False
     ignore_unstable: bool = False
 
-    def level_for(self, rule: str, change: str | None) -> Level | None:
+    def level_for(self, rule: str, option: str | None) -> Level | None:
         """The level at which this change is judged; None if it is not."""
         if self.rules.get(rule) == "off":
             return None
@@ -36,7 +36,7 @@ class Policy(NamedTuple):
             return self.level
 
         def meant(selector: Selector) -> bool:
-            return selector[0] == rule and (change or "").startswith(selector[1])
+            return selector in ((rule, ""), (rule, option))
 
         levels = [level for selector, level in self.raised.items() if meant(selector)]
         level = max(levels if self.only_raised else [self.level, *levels], key=RANK.__getitem__, default=None)

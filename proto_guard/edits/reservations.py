@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from proto_guard.changes.events import Kept
-from proto_guard.rules.engine import Hit
-from proto_guard.rules.retiring import Span, dropped_reservations, members, reserved_name, span_text, subtract
-from proto_guard.schema.model import EnumValue, Field, Message, Reserving
+from proto_guard.reservation import Reservation, Span
+from proto_guard.rules.engine import Breach
+from proto_guard.rules.retiring import members, reserved_name, span_text, subtract
+from proto_guard.schema.model import Message, Reserving
 
-DELETIONS = ("field-deleted", "enum-value-deleted")
-DROPPED = "reservation-dropped"
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_LIST = 80
 
@@ -24,13 +22,9 @@ class _Wanted:
         self.spans: list[Span] = []
         self.names: list[str] = []
 
-    def add(self, hit: Hit) -> None:
-        if isinstance(hit.old, Field | EnumValue):
-            spans, names = [(hit.old.number, hit.old.number)], [hit.old.name]
-        else:
-            spans, names = dropped_reservations(Kept(hit.old, self.holder))
-        self.spans += spans
-        self.names += names
+    def add(self, reservation: Reservation) -> None:
+        self.spans += reservation.spans
+        self.names += reservation.names
 
     def statements(self) -> list[str]:
         """Only for what is neither in use nor reserved already."""
@@ -44,12 +38,12 @@ class _Wanted:
         return [*_listed(numbers), *_listed(filter(None, names))]
 
 
-def reservations(hits: Iterable[Hit]) -> dict[str, dict[str, list[str]]]:
+def reservations(breaches: Iterable[Breach]) -> dict[str, dict[str, list[str]]]:
     """The statements to add: by path, then by the name of the message or enum without its package."""
     wanted: dict[tuple[str, str], _Wanted] = {}
-    for hit in hits:
-        if hit.rule.id in (*DELETIONS, DROPPED) and isinstance(hit.new, Reserving):
-            wanted.setdefault(hit.new.identity, _Wanted(hit.new)).add(hit)
+    for breach in breaches:
+        if breach.reservation and isinstance(breach.new, Reserving):
+            wanted.setdefault(breach.new.identity, _Wanted(breach.new)).add(breach.reservation)
     found: dict[str, dict[str, list[str]]] = {}
     for (path, full_name), one in sorted(wanted.items()):
         if statements := one.statements():

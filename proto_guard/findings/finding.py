@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from proto_guard.levels import Level, Readers, Severity, Side
+from proto_guard.reservation import Reservation
 
 Bump = Literal["major", "minor", "patch", "none"]
 
@@ -47,18 +48,8 @@ class Finding(NamedTuple):
     witness: Witness | None = None
     end_column: int | None = None  # one past the last character, on the same line
     source_line: str | None = None
-
-    @property
-    def headline(self) -> str:
-        """The message, with the full name in place of the short one."""
-        short = self.symbol.rpartition(".")[2]
-        if self.symbol == self.path or self.symbol in self.message or self.symbol.endswith(".proto"):
-            return self.message
-        words = self.message.split(" ")
-        if short not in words:
-            return f"{self.symbol}: {self.message}"
-        words[words.index(short)] = self.symbol
-        return " ".join(words)
+    headline: str = ""  # the message, with the full name in place of the short one
+    reservation: Reservation | None = None  # the edit that `fix` makes for it
 
     @property
     def waiver_comment(self) -> str:

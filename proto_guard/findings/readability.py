@@ -7,15 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from proto_guard.levels import RANK, Level, Side
-from proto_guard.rules.engine import Hit
+from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
 
 Answer = Literal["yes", "binary only", "no", "unknown"]
 Order = Literal["any order", "readers first", "writers first", "together", "unknown"]
-
-# What a harm means when it names no reader. Any other such harm is taken to hurt both.
-_OLD_CALLERS = ("rpc-deleted", "service-deleted", "file-deleted", "http-route-changed")
-_ONLY_INVITES_REUSE = ("field-deleted", "enum-value-deleted", "reservation-dropped")
 
 
 class Reason(NamedTuple):
@@ -56,15 +52,15 @@ class Matrix:
         self.cells = {pair: Cell([], []) for pair in itertools.product(versions, repeat=2)}  # by (writer, reader)
         self._code_breaks: dict[tuple[str, str], list[Reason]] = {}
 
-    def add(self, old: str, new: str, hit: Hit, level: Level) -> None:
-        harms = [harm for harm in hit.breach.harms if RANK[harm.level] <= RANK[level]]
+    def add(self, old: str, new: str, breach: Breach, level: Level) -> None:
+        harms = [harm for harm in breach.harms if RANK[harm.level] <= RANK[level]]
         on_data = [harm for harm in harms if harm.level in ("wire", "json")]
-        effects = [effect for harm in on_data for effect in _effects(hit, harm)]
+        effects = [effect for harm in on_data for effect in _effects(breach, harm)]
         for side, pair in (("new", (old, new)), ("old", (new, old))):
             if felt := [harm for harm in effects if harm.reader == side]:
-                self.cells[pair].reasons.append(_gravest(hit, felt))
+                self.cells[pair].reasons.append(_gravest(breach, felt))
         if on_code := [harm for harm in harms if harm.blocks and harm.level not in ("wire", "json")]:
-            self._code_breaks.setdefault((old, new), []).append(_gravest(hit, on_code))
+            self._code_breaks.setdefault((old, new), []).append(_gravest(breach, on_code))
 
     def add_unjudged(self, old: str, new: str, paths: Sequence[str]) -> None:
         for pair in ((old, new), (new, old)):
@@ -76,22 +72,22 @@ class Matrix:
             yield Step(old, new, order, self._code_breaks.get((old, new), []))
 
 
-def _effects(hit: Hit, harm: Harm) -> Iterator[Harm]:
-    """The harm, for each reader that feels it."""
+def _effects(breach: Breach, harm: Harm) -> Iterator[Harm]:
+    """The harm, for each reader that feels it. One that names no reader hurts both, unless its rule says more."""
     sides: tuple[Side, ...] = ("new", "old")
     if harm.reader:
         sides = (harm.reader,)
-    elif hit.rule.id in _OLD_CALLERS:
+    elif breach.rule.fails_calls:
         sides = ("new",)
-    elif hit.rule.id in _ONLY_INVITES_REUSE or (hit.breach.swaps and harm.note):  # also inside a swapped type
+    elif breach.rule.retires or harm.in_swap:
         sides, harm = ("new",), harm._replace(blocks=False)
     return (harm._replace(reader=side) for side in sides)
 
 
-def _gravest(hit: Hit, harms: list[Harm]) -> Reason:
+def _gravest(breach: Breach, harms: list[Harm]) -> Reason:
     harm = min(harms, key=lambda it: (not it.blocks, RANK[it.level]))
-    message = f"{hit.breach.message}: {harm.note}" if harm.note else hit.breach.message
-    return Reason(hit.rule.id, hit.symbol, harm.level, harm.blocks, message)
+    message = f"{breach.message}: {harm.note}" if harm.note else breach.message
+    return Reason(breach.rule.id, breach.symbol, harm.level, harm.blocks, message)
 
 
 def _order(new_reads_old: Cell, old_reads_new: Cell) -> Order:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from proto_guard.config.load import check_rule
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge
-from proto_guard.rules.engine import Hit
+from proto_guard.rules.engine import Breach
 from proto_guard.schema.text import comments
 
 _MARK = re.compile(r"[\s/*]*proto-guard(\s*:|(?=\s+allow\s))(.*?)(?:\*/)?\s*$")
@@ -53,17 +53,17 @@ class Waivers:
         for waiver in waivers:
             self._by_target[waiver.rule, _target(waiver.symbol, waiver.change)].append(waiver)
 
-    def covering(self, hit: Hit) -> Waiver | None:
-        return self._find(hit, hit.breach.change)
+    def covering(self, breach: Breach) -> Waiver | None:
+        return self._find(breach, breach.change)
 
-    def incomplete(self, hit: Hit) -> Waiver | None:
-        """A waiver that would cover the hit, if it named the change."""
-        return self._find(hit, None) if hit.breach.change else None
+    def incomplete(self, breach: Breach) -> Waiver | None:
+        """A waiver that would cover the breach, if it named the change."""
+        return self._find(breach, None) if breach.change else None
 
-    def _find(self, hit: Hit, change: str | None) -> Waiver | None:
-        paths = (None, hit.old.file.path, hit.path)
-        for waiver in self._by_target.get((hit.rule.id, _target(hit.symbol, change)), ()):
+    def _find(self, breach: Breach, change: str | None) -> Waiver | None:
+        paths = (None, breach.old.file.path, breach.path)
+        for waiver in self._by_target.get((breach.rule.id, _target(breach.symbol, change)), ()):
             # A deleted file cannot hold the comment that waives its deletion.
-            if waiver.path in paths or (hit.new is None and waiver.origin.startswith(f"{waiver.path}:")):
+            if waiver.path in paths or (breach.new is None and waiver.origin.startswith(f"{waiver.path}:")):
                 return waiver
         return None

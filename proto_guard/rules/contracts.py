@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Added, Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, hazard, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message, Method, Oneof, Service
 from proto_guard.schema.options import custom_option, is_unread, options_differ
 
@@ -52,28 +52,28 @@ def _covers(wide: str, narrow: str) -> bool:
 
 
 @rule(
-    "http-route-changed", Kept, Method, level="json",
+    "http-route-changed", Kept, Method, level="json", fails_calls=True,
     why="Old REST clients call a verb and path, with a body, that google.api.http no longer maps to the RPC.",
     fix="Keep the old route in additional_bindings.",
     before=_HTTP.replace("PATH", "/v1/crates/{id}"),
     after=_HTTP.replace("PATH", "/v1/boxes/{id}"),
 )  # fmt: skip
-def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
     before, after = map(_routes, option_values(pair, "google.api.http"))
-    if context.versions:  # each version serves its own prefix
+    if context.pairing.side_by_side:  # each version serves its own prefix
         before, after = (
             {re.sub(r"/v\d\w*/", "/v/", key, count=1): routes[key] for key in routes} for routes in (before, after)
         )
     for key, (text, *bodies) in before.items():
         heir = after.get(key) or next((after[other] for other in after if _covers(other, key)), None)
         if not heir:
-            message = f"{pair.old.name} no longer serves {text}"
-            yield Breach(message, f"keep {text} in additional_bindings", [Harm("json")], text)
+            message = f"{NAME} no longer serves {text}"
+            yield Claim(message, f"keep {text} in additional_bindings", [Harm("json")], text)
         elif list(heir[1:]) != bodies:
             part = "body" if heir[1] != bodies[0] else "response_body"
             old, new = (bodies[0], heir[1]) if part == "body" else (bodies[1], heir[2])
             message = f'the {part} of {text} changed from "{old}" to "{new}"'
-            yield Breach(message, f'keep {part}: "{old}"', [Harm("json")], f'{text} {part}: "{old}" -> "{new}"')
+            yield Claim(message, f'keep {part}: "{old}"', [Harm("json")], f'{text} {part}: "{old}" -> "{new}"')
 
 
 def _gained_behaviors(pair: Kept[Field]) -> set[str]:
@@ -89,9 +89,9 @@ def _gained_behaviors(pair: Kept[Field]) -> set[str]:
     before=_FIELD + "message Crate { string id = 1; }",
     after=_FIELD + "message Crate { string id = 1 [(google.api.field_behavior) = REQUIRED]; }",
 )  # fmt: skip
-def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if "REQUIRED" in _gained_behaviors(pair):
-        yield Breach(f"{pair.old.name} is now REQUIRED", f"keep {pair.old.name} optional", [Harm("wire", "new")])
+        yield Claim(f"{NAME} is now REQUIRED", f"keep {pair.old.name} optional", [Harm("wire", "new")])
 
 
 @rule(
@@ -101,14 +101,14 @@ def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Bre
     before=_FIELD + "message Crate { }",
     after=_FIELD + "message Crate { string id = 1 [(google.api.field_behavior) = REQUIRED]; }",
 )  # fmt: skip
-def behavior_required_field_added(event: Added[Field], context: Context) -> Iterator[Breach]:
+def behavior_required_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
     behaviors = custom_option(new, _BEHAVIOR) or ()
     if new.is_extension or not event.parent or "REQUIRED" not in behaviors or "OUTPUT_ONLY" in behaviors:
         return
     # One more way to fill an existing oneof asks nothing of old clients.
     if not new.oneof or all(oneof.name != new.oneof.name for oneof in event.parent.old.oneofs):
-        yield Breach(f"REQUIRED field {new.name} was added", f"make {new.name} optional", [Harm("wire", "new")])
+        yield Claim(f"REQUIRED field {NAME} was added", f"make {new.name} optional", [Harm("wire", "new")])
 
 
 @rule(
@@ -119,11 +119,9 @@ def behavior_required_field_added(event: Added[Field], context: Context) -> Iter
     before=_FIELD + "message Crate { string id = 1; }",
     after=_FIELD + "message Crate { string id = 1 [(google.api.field_behavior) = IMMUTABLE]; }",
 )  # fmt: skip
-def behavior_restricted(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def behavior_restricted(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if gained := ", ".join(sorted(_gained_behaviors(pair) & {"OUTPUT_ONLY", "IMMUTABLE", "INPUT_ONLY"})):
-        yield Breach(
-            f"{pair.old.name} is now {gained}", "check that no old client relies on more", [hazard("wire")], gained
-        )
+        yield Claim(f"{NAME} is now {gained}", "check that no old client relies on more", [hazard("wire")], gained)
 
 
 def _words(text: str) -> list[str]:
@@ -174,7 +172,7 @@ def _still_defined(file: File) -> set[str]:
     before=_CLIENT + 'service Dock { rpc Get(Crate) returns (Crate) { option (google.api.method_signature) = "id"; } }',
     after=_CLIENT + "service Dock { rpc Get(Crate) returns (Crate); }",
 )  # fmt: skip
-def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option, promises in _PROMISES[type(pair.old)].items():
         before, after = option_values(pair, option)
         if not before or before == after:
@@ -189,22 +187,23 @@ def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Bre
             gained = ", ".join(promise for promise in kept if promise not in promises(before, pair.old))
             what = f"changed from {text} to {gained}" if gained else f"lost {text}"
             change = f"{name}: {text} -> {gained or '(none)'}"
-            yield Breach(f"{name} of {pair.old.name} {what}", f"keep {text} in ({option})", [CODE], change)
+            yield Claim(f"{name} of {NAME} {what}", f"keep {text} in ({option})", [CODE], change)
 
 
 @rule(
     "protected-option-changed", Kept, File, Message, Field, Oneof, Enum, EnumValue, Service, Method, level="wire",
+    structural=False,
     why="The configuration lists this option under `protected_options`, so any change to it, or setting or removing it "
     'on an existing element, blocks at every level. The example has `protected_options = ["depot.column"]`.',
     fix="Keep the option's value.",
     before=_OPTION + 'message Crate { int32 qty = 1 [(column) = "qty"]; }',
     after=_OPTION + 'message Crate { int32 qty = 1 [(column) = "amount"]; }',
 )  # fmt: skip
-def protected_option_changed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def protected_option_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option in context.protected_options:
         before, after = (
             "(unset)" if value is None else json.dumps(value, default=repr) for value in option_values(pair, option)
         )
         if before != after:
-            message = f"({option}) of {pair.old.name} changed from {before} to {after}"
-            yield Breach(message, f"keep ({option}) as {before}", [Harm("wire")], f"{option}: {before} -> {after}")
+            message = f"({option}) of {NAME} changed from {before} to {after}"
+            yield Claim(message, f"keep ({option}) as {before}", [Harm("wire")], f"{option}: {before} -> {after}")

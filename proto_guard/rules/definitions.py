@@ -8,7 +8,7 @@ from typing import Any
 from proto_guard.changes.events import Deleted, Kept
 from proto_guard.changes.files import definitions
 from proto_guard.changes.pairing import is_group
-from proto_guard.rules.record import CODE, Breach, Context, Harm, hazard, rule
+from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
 
 _IMPORTS = Harm("source")
@@ -31,9 +31,9 @@ def _loss(element: Element) -> list[Harm]:
     return [CODE]
 
 
-def _deleted(element: Element) -> Breach:
+def _deleted(element: Element) -> Claim:
     fix = f"keep {element.name} and mark it deprecated"
-    return Breach(f"{element.noun} {element.name} was deleted", fix, _loss(element))
+    return Claim(f"{element.noun} {NAME} was deleted", fix, _loss(element))
 
 
 @rule(
@@ -44,7 +44,7 @@ def _deleted(element: Element) -> Breach:
     before="message Crate { }\nmessage Lid { }",
     after="message Crate { }",
 )  # fmt: skip
-def message_deleted(event: Deleted[Message], context: Context) -> Iterator[Breach]:
+def message_deleted(event: Deleted[Message], context: Context) -> Iterator[Claim]:
     yield _deleted(event.old)
 
 
@@ -55,36 +55,38 @@ def message_deleted(event: Deleted[Message], context: Context) -> Iterator[Breac
     before="message Crate { }\nenum Tone { TONE_NONE = 0; }",
     after="message Crate { }",
 )  # fmt: skip
-def enum_deleted(event: Deleted[Enum], context: Context) -> Iterator[Breach]:
+def enum_deleted(event: Deleted[Enum], context: Context) -> Iterator[Claim]:
     yield _deleted(event.old)
 
 
 @rule(
-    "service-deleted", Deleted, Service, level="wire",
+    "service-deleted", Deleted, Service, level="wire", fails_calls=True,
     why="Every call from an old client fails as unimplemented. A renamed service is a deleted one to them.",
     fix="Keep the service and mark it deprecated.",
     before="message Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
     after="message Crate { }",
 )  # fmt: skip
-def service_deleted(event: Deleted[Service], context: Context) -> Iterator[Breach]:
+def service_deleted(event: Deleted[Service], context: Context) -> Iterator[Claim]:
     yield _deleted(event.old)
 
 
 @rule(
-    "file-deleted", Deleted, File, level="wire",
+    "file-deleted", Deleted, File, level="wire", fails_calls=True,
     why="Imports of the file fail (`source`), and what it defined is gone: types (`package`) or services (`wire`).",
     fix="Keep the file. If its definitions moved, let it `import public` their new home.",
     before="message Crate { }\n// file: dock.proto\nmessage Bay { }\nservice Dock { rpc Load(Bay) returns (Bay); }",
     after="message Crate { }",
 )  # fmt: skip
-def file_deleted(event: Deleted[File], context: Context) -> Iterator[Breach]:
-    harms = [harm for element in event.lost for harm in _loss(element)] + [_IMPORTS] * (not context.versions)
+def file_deleted(event: Deleted[File], context: Context) -> Iterator[Claim]:
+    harms = [harm for element in event.lost for harm in _loss(element)] + [_IMPORTS] * (
+        not context.pairing.side_by_side
+    )
     lost = sorted(event.lost, key=lambda element: not isinstance(element, Service))
     names = ", ".join(f"{element.noun} {element.name}" for element in lost[:4])
     message = f"{event.old.path} was deleted" + (f", with {names}" if lost else "")
     message += f" and {len(lost) - 4} more" if len(lost) > 4 else ""
     fix = "keep the file and mark it deprecated" if lost else "keep the file, with an `import public` of the new one"
-    yield Breach(message, fix, harms)
+    yield Claim(message, fix, harms)
 
 
 @rule(
@@ -95,11 +97,13 @@ def file_deleted(event: Deleted[File], context: Context) -> Iterator[Breach]:
     before="message Crate { }",
     after="// file: yard.proto\nmessage Crate { }",
 )  # fmt: skip
-def file_moved(pair: Kept[File], context: Context) -> Iterator[Breach]:
-    if not (context.versions or context.same_file(pair.old, pair.new) or pair.old.name == pair.new.name):
+def file_moved(pair: Kept[File], context: Context) -> Iterator[Claim]:
+    if not (
+        context.pairing.side_by_side or context.pairing.same_file(pair.old, pair.new) or pair.old.name == pair.new.name
+    ):
         before, after = pair.old.path, pair.new.path
         fix = f'leave a file at {before} with `import public "{pair.new.name}";`'
-        yield Breach(f"{before} moved to {after}", fix, [_IMPORTS], f"{before} -> {after}")
+        yield Claim(f"{before} moved to {after}", fix, [_IMPORTS], f"{before} -> {after}")
 
 
 @rule(
@@ -109,8 +113,8 @@ def file_moved(pair: Kept[File], context: Context) -> Iterator[Breach]:
     before='import public "lid.proto";\n// file: lid.proto\nmessage Lid { }',
     after='import "lid.proto";\n// file: lid.proto\nmessage Lid { }',
 )  # fmt: skip
-def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Breach]:
-    if context.versions or not pair.old.proto.public_dependency:
+def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Claim]:
+    if context.pairing.side_by_side or not pair.old.proto.public_dependency:
         return
     passed_on = {file.name for file in pair.new.exported}
     offered = {element.full_name for file in pair.new.exported for element in definitions(file)}
@@ -118,9 +122,9 @@ def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Breach
     for imported in pair.old.imports:
         if imported.name in public - passed_on:
             had = (element for file in imported.exported for element in definitions(file))
-            if any((context.became(element) or element).full_name not in offered for element in had):
+            if any((context.pairing.became(element) or element).full_name not in offered for element in had):
                 message = f"{pair.old.path} no longer passes on {imported.name}"
-                yield Breach(message, f'keep `import public "{imported.name}";`', [_IMPORTS], imported.name)
+                yield Claim(message, f'keep `import public "{imported.name}";`', [_IMPORTS], imported.name)
 
 
 @rule(
@@ -131,8 +135,8 @@ def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Breach
     before="message Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
     after="package yard;\nmessage Crate { }\nservice Dock { rpc Load(Crate) returns (Crate); }",
 )  # fmt: skip
-def package_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
-    if pair.old.package == pair.new.package or context.versions:
+def package_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
+    if pair.old.package == pair.new.package or context.pairing.side_by_side:
         return
     before, after = pair.old.package or "(none)", pair.new.package or "(none)"
     harms = [CODE]
@@ -142,7 +146,7 @@ def package_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
     elif pair.old.messages:
         harms.append(hazard("wire", _TYPE_URL))
     message = f"the package changed from {before} to {after}"
-    yield Breach(message, f"keep package {before}", harms, f"{before} -> {after}", part=(2,))
+    yield Claim(message, f"keep package {before}", harms, f"{before} -> {after}", part=(2,))
 
 
 def _stayed(pair: Kept[Any]) -> bool:
@@ -151,36 +155,41 @@ def _stayed(pair: Kept[Any]) -> bool:
 
 
 @rule(
-    "type-renamed", Kept, Message, Enum, level="package",
+    "type-renamed", Kept, Message, Enum, level="package", structural=False,
     why="The fields that held the type now hold one of the same shape under another name. The bytes are unchanged, "
     "but code that uses the name stops compiling, and an Any no longer finds a message: a warning at `wire`.",
     fix="Keep the name.",
     before="message Crate { Lid lid = 1; }\nmessage Lid { int32 width = 1; }",
     after="message Crate { Cap lid = 1; }\nmessage Cap { int32 width = 1; }",
 )  # fmt: skip
-def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     before, after = pair.old.full_name, pair.new.full_name
     top_level = isinstance(pair.old.parent, File) and isinstance(pair.new.parent, File)
-    if _stayed(pair) or (context.versions and top_level and pair.old.name == pair.new.name):
+    if _stayed(pair) or (context.pairing.side_by_side and top_level and pair.old.name == pair.new.name):
         return
     renamed_with_field = pair.old.name.lower() != pair.new.name.lower() and is_group(pair.old) and is_group(pair.new)
     if before != after and not renamed_with_field:
         harms = [CODE, hazard("wire", _TYPE_URL)] if isinstance(pair.old, Message) else [CODE]
-        message = f"{pair.old.noun} {before} was renamed to {after}"
-        yield Breach(message, f"keep the name {before}", harms, f"{before} -> {after}")
+        message = f"{pair.old.noun} {FULL_NAME} was renamed to {after}"
+        yield Claim(message, f"keep the name {before}", harms, f"{before} -> {after}")
 
 
 @rule(
-    "definition-moved", Kept, Message, Enum, Service, Field, level="package",
+    "definition-moved", Kept, Message, Enum, Service, Field, level="package", structural=False,
     why="Languages that import by file no longer find it (`source`). If the new file has another Go, Java or similar "
     "package, no language does (`package`). With an `import public` in the old file it is only a warning.",
     fix="Add an `import public` of the new file to the old one.",
     before="message Crate { }\nmessage Lid { }",
     after='message Crate { }\n// file: lid.proto\noption go_package = "example.com/lid";\nmessage Lid { }',
 )  # fmt: skip
-def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
-    if not isinstance(old.parent, File) or old.full_name != new.full_name or _stayed(pair) or context.versions:
+    if (
+        not isinstance(old.parent, File)
+        or old.full_name != new.full_name
+        or _stayed(pair)
+        or context.pairing.side_by_side
+    ):
         return
     harms = []
     if pair.parent:  # otherwise its file is gone, which file-deleted reports
@@ -195,7 +204,7 @@ def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Breach]:
             harms.append(Harm("package", note=f"that file has another {option}"))
     before, after = old.file.path, new.file.path
     fix = f'move it back, or add `import public "{new.file.name}";` to {before}'
-    yield Breach(f"{old.noun} {old.name} moved from {before} to {after}", fix, harms, f"{before} -> {after}")
+    yield Claim(f"{old.noun} {NAME} moved from {before} to {after}", fix, harms, f"{before} -> {after}")
 
 
 def _exported(element: Message | Enum) -> bool:
@@ -212,6 +221,6 @@ def _exported(element: Message | Enum) -> bool:
     before='edition = "2024";\nmessage Crate { }',
     after='edition = "2024";\nlocal message Crate { }',
 )  # fmt: skip
-def type_made_local(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def type_made_local(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     if _exported(pair.old) and not _exported(pair.new):
-        yield Breach(f"{pair.old.name} can no longer be used by other files", f"mark {pair.new.name} `export`", [CODE])
+        yield Claim(f"{NAME} can no longer be used by other files", f"mark {pair.new.name} `export`", [CODE])

@@ -10,7 +10,7 @@ from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
 from proto_guard.rules.carriers import carried
 from proto_guard.rules.encoding import unused_number
-from proto_guard.rules.record import CODE, Breach, Context, Harm, directions, hazard, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, directions, hazard, rule
 from proto_guard.rules.retiring import deletion, renumbering
 from proto_guard.schema.model import Enum, EnumValue, Field
 
@@ -35,7 +35,7 @@ def _enums(event: Any) -> Kept[Enum]:
 
 
 @rule(
-    "enum-value-deleted", Deleted, EnumValue, level="wire",
+    "enum-value-deleted", Deleted, EnumValue, level="wire", retires=True, loses_data=True, repair="reserve",
     why="A number that is not reserved can be given to another value, which then misreads old data (`wire`). "
     "The same holds for the name in JSON (`json`). With both reserved, code that uses the value breaks (`package`), "
     "and so does a required field of a closed enum (`wire`).",
@@ -43,13 +43,13 @@ def _enums(event: Any) -> Kept[Enum]:
     before="enum Tone { TONE_NONE = 0; TONE_RED = 1; }",
     after="enum Tone { TONE_NONE = 0; }",
 )  # fmt: skip
-def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[Breach]:
+def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[Claim]:
     old, enums = event.old, _enums(event)
     holder = enums.new.by_number.get(old.number)
     earlier = holder and enums.old.by_name.get(holder.name)
     taker = holder if earlier and earlier.number != old.number else None
-    breach = deletion(old, enums.new, taker)
-    harms = list(breach.harms)
+    claim = deletion(old, enums.new, taker)
+    harms = list(claim.harms)
     users = context.users(enums)
     if taker:
         harms.append(Harm("wire", "new", carried(users, "new", old.number)))
@@ -61,7 +61,7 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
         # Only a value that is properly retired is meant to be dropped. While an alias keeps it alive, it is lost.
         retired = not holder and old.name in enums.new.reserved_names
         harms.append(Harm("json", "new", lost, not retired, "new code drops it from JSON" if retired else None))
-    yield breach._replace(harms=harms)
+    yield claim._replace(harms=harms)
 
 
 @rule(
@@ -71,7 +71,7 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
     before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_RED = 1; TONE_BLUE = 2; }",
     after="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_RED = 2; TONE_BLUE = 1; }",
 )  # fmt: skip
-def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterator[Breach]:
+def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterator[Claim]:
     if pair.old.number != pair.new.number:
         users = context.users(_enums(pair))
         harms = [Harm("wire", side, carried(users, side, writer.number)) for writer, _, side in directions(pair)]
@@ -85,7 +85,7 @@ def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterat
     before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_BLUE = 1; }",
     after="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_NAVY = 1; }",
 )  # fmt: skip
-def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Breach]:
+def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if old.number != new.number:
         return
@@ -100,10 +100,10 @@ def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Brea
         if old.parent.by_number[old.number] is not old and old.name not in new.parent.reserved_names:
             harms.append(Harm("json", "new"))
         change = f"{old.name} -> {new.name}"
-        yield Breach(f"{old.name} was renamed to {new.name}", f"keep the name {old.name}", [*harms, CODE], change)
+        yield Claim(f"{NAME} was renamed to {new.name}", f"keep the name {old.name}", [*harms, CODE], change)
     elif old.name == new.name and old.parent.by_number[old.number] is old and first.name not in old.parent.by_name:
-        yield Breach(
-            f"{old.name} is now written to JSON as its new alias {first.name}",
+        yield Claim(
+            f"{NAME} is now written to JSON as its new alias {first.name}",
             f"put {first.name} after {old.name}",
             [Harm("json", "old", carried(context.users(_enums(pair)), "old", old.number, "json"))],
             f"{old.name} -> {first.name}",
@@ -118,7 +118,7 @@ def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Brea
     before='syntax = "proto2";\nmessage Crate { required Tone tone = 1; }\nenum Tone { TONE_RED = 1; }',
     after='syntax = "proto2";\nmessage Crate { required Tone tone = 1; }\nenum Tone { TONE_RED = 1; TONE_BLUE = 2; }',
 )  # fmt: skip
-def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterator[Breach]:
+def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterator[Claim]:
     new, enums = event.new, _enums(event)
     if enums.old.closed and new.number not in enums.old.by_number:
         harm = _unknown_to_closed(new, enums, "old", context)
@@ -127,7 +127,7 @@ def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterat
             if harm.blocks
             else f"update readers before anything writes {new.name}"
         )
-        yield Breach(f"{new.name} was added to {enums.new.name}", fix, [harm])
+        yield Claim(f"{NAME} was added to {enums.new.name}", fix, [harm])
 
 
 @rule(
@@ -137,32 +137,32 @@ def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterat
     before='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_NONE = 0; }',
     after="message Crate { optional Tone tone = 1; }\nenum Tone { TONE_NONE = 0; }",
 )  # fmt: skip
-def enum_openness_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach]:
+def enum_openness_changed(pair: Kept[Enum], context: Context) -> Iterator[Claim]:
     if pair.old.closed != pair.new.closed:
         side: Side = "old" if pair.old.closed else "new"
         before, after = ("closed", "open") if pair.old.closed else ("open", "closed")
         harms = [Harm("wire", side, carried(context.users(pair), side, unused_number(pair.old, pair.new))), CODE]
         fix = f"keep it {before}, as an edition can with features.enum_type = {before.upper()}"
-        yield Breach(f"{pair.old.name} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
+        yield Claim(f"{NAME} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
 
 
 @rule(
-    "enum-default-changed", Kept, Enum, level="wire",
+    "enum-default-changed", Kept, Enum, level="wire", structural=False,
     why="An enum's first value is the default of every field that names no other, so the two sides disagree on an "
     "unset field. It is a warning when the fields that hold the enum are all known not to rely on it.",
     fix="Keep the first value first.",
     before='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_RED = 1; TONE_BLUE = 2; }',
     after='syntax = "proto2";\nmessage Crate { optional Tone tone = 1; }\nenum Tone { TONE_BLUE = 2; TONE_RED = 1; }',
 )  # fmt: skip
-def enum_default_changed(pair: Kept[Enum], context: Context) -> Iterator[Breach]:
+def enum_default_changed(pair: Kept[Enum], context: Context) -> Iterator[Claim]:
     old, new = pair.old.values[0], pair.new.values[0]
     if old.number == new.number or old.name == new.name:
         return
     users = context.users(pair)
     relying = [user for user in users if not any(_has_own_value(field) for field in (user.old, user.new))]
     harms = [Harm("wire", side, carried(relying, side, None)) for _, _, side in directions(pair)]
-    yield Breach(
-        f"the first value of {pair.old.name}, its default, changed from {old.name} to {new.name}",
+    yield Claim(
+        f"the first value of {NAME}, its default, changed from {old.name} to {new.name}",
         f"keep {old.name} first",
         harms if relying or not users else [hazard("wire", "no field here relies on it, but one elsewhere may")],
         f"{old.name} -> {new.name}",

@@ -8,7 +8,7 @@ from typing import Any
 
 from proto_guard.changes.events import Deleted, Kept
 from proto_guard.levels import Side
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, hazard, rule
 from proto_guard.rules.retiring import span_text, subtract
 from proto_guard.schema.model import Field, Message
 
@@ -21,26 +21,26 @@ def _declarations(message: Message) -> dict[int, Any]:
 
 
 @rule(
-    "extension-deleted", Deleted, Field, level="package",
+    "extension-deleted", Deleted, Field, level="package", loses_data=True,
     why="Code that uses the extension stops compiling. Unless its number is now reserved, it may be used again: "
     "a warning at `wire`.",
     fix="Keep the extension and mark it deprecated.",
     before='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }\nextend Crate { optional int32 toll = 100; }',
     after='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }',
 )  # fmt: skip
-def extension_deleted(event: Deleted[Field], context: Context) -> Iterator[Breach]:
+def extension_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
     old = event.old
     if not old.is_extension:
         return
     harms = [CODE]
-    home = context.became(old.owner)
+    home = context.pairing.became(old.owner)
     if not (isinstance(home, Message) and (home.reserves(old.number) or old.number in _declarations(home))):
         harms.append(hazard("wire", f"number {old.number} of {old.owner.full_name} may be used again"))
-    yield Breach(f"extension {old.name} was deleted", f"keep {old.name} and mark it deprecated", harms)
+    yield Claim(f"extension {NAME} was deleted", f"keep {old.name} and mark it deprecated", harms)
 
 
 @rule(
-    "extension-extendee-changed", Kept, Field, level="wire",
+    "extension-extendee-changed", Kept, Field, level="wire", structural=False,
     why="The extension's values in the message that it used to extend are no longer read.",
     fix="Keep the extension where it was, and add another under a new name.",
     before='syntax = "proto2";\nmessage Crate { extensions 100; }\nmessage Lid { extensions 100; }\n'
@@ -48,17 +48,17 @@ def extension_deleted(event: Deleted[Field], context: Context) -> Iterator[Breac
     after='syntax = "proto2";\nmessage Crate { extensions 100; }\nmessage Lid { extensions 100; }\n'
     "extend Lid { optional int32 toll = 100; }",
 )  # fmt: skip
-def extension_extendee_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def extension_extendee_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if not (old.is_extension and new.is_extension):
         return
     before, after = old.owner.full_name, new.owner.full_name
-    if before != after and not context.same_type(old.owner, new.owner):
-        home = context.became(old.owner) or new.file.find(before)
+    if before != after and not context.pairing.same_type(old.owner, new.owner):
+        home = context.pairing.became(old.owner) or new.file.find(before)
         lost = Probe(((old, None),), home) if isinstance(home, Message) else None
         harms = [Harm("wire", "new", lost), Harm("wire", "old"), CODE]
-        message = f"{old.name} now extends {after}, not {before}"
-        yield Breach(message, f"keep {old.name} on {before}", harms, f"{before} -> {after}")
+        message = f"{NAME} now extends {after}, not {before}"
+        yield Claim(message, f"keep {old.name} on {before}", harms, f"{before} -> {after}")
 
 
 def _json_refusal(side: Side) -> Harm:
@@ -73,22 +73,22 @@ def _json_refusal(side: Side) -> Harm:
     before='syntax = "proto2";\nmessage Crate { }',
     after='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }',
 )  # fmt: skip
-def message_made_extendable(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+def message_made_extendable(pair: Kept[Message], context: Context) -> Iterator[Claim]:
     opened = pair.new.proto.extension_range and not pair.old.proto.extension_range
     if opened and not any(kept.new.is_extension for kept in pair.members):  # or field-renamed says more
         fix = "update readers before anything writes an extension"
-        yield Breach(f"{pair.old.name} now takes extensions", fix, [_json_refusal("old")])
+        yield Claim(f"{NAME} now takes extensions", fix, [_json_refusal("old")])
 
 
 @rule(
-    "extension-range-shrunk", Kept, Message, level="package",
+    "extension-range-shrunk", Kept, Message, level="package", precaution=True,
     why="Other schemas that extend the message in the lost range stop compiling. Unless the range is now reserved, "
     "their numbers may be used again: a warning at `wire`.",
     fix="Keep the range.",
     before='syntax = "proto2";\nmessage Crate { extensions 100 to 199; }',
     after='syntax = "proto2";\nmessage Crate { extensions 100 to 149; }',
 )  # fmt: skip
-def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Claim]:
     if not pair.old.proto.extension_range:
         return
     became_fields = [(kept.new.number,) * 2 for kept in pair.members if kept.old.is_extension]
@@ -98,18 +98,18 @@ def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Br
         harms = [CODE, hazard("wire", "extensions elsewhere may have used those numbers")] if reusable else [CODE]
         if not pair.new.proto.extension_range:
             harms.append(_json_refusal("new"))
-        yield Breach(f"{pair.old.name} no longer takes extensions {text}", f"keep `extensions {text};`", harms, text)
+        yield Claim(f"{NAME} no longer takes extensions {text}", f"keep `extensions {text};`", harms, text)
 
 
 @rule(
-    "extension-declaration-dropped", Kept, Message, level="wire",
+    "extension-declaration-dropped", Kept, Message, level="wire", retires=True, precaution=True,
     why="A declaration keeps an extension number from other uses. Dropping or reusing a reserved one reopens a retired "
     "number. Dropping a live one is a warning, as its extension may be defined where it cannot be seen.",
     fix="Keep the declaration, with `reserved: true` once its extension is gone.",
     before=_DECLARING.replace("N", "100"),
     after=_DECLARING.replace("N", "101"),
 )  # fmt: skip
-def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iterator[Claim]:
     if not pair.old.proto.extension_range:
         return
     after = _declarations(pair.new)
@@ -119,8 +119,8 @@ def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iter
         if pair.new.reserves(number) or number in fields or (now and (now.reserved or not entry.reserved)):
             continue
         verb = "reserves" if entry.reserved else "declares"
-        yield Breach(
-            f"{pair.old.name} no longer {verb} extension number {number}",
+        yield Claim(
+            f"{NAME} no longer {verb} extension number {number}",
             f"declare number {number} with `reserved: true`",
             [Harm("wire", blocks=entry.reserved)],
             str(number),
@@ -134,14 +134,14 @@ def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iter
     before='syntax = "proto2";\nmessage Crate { option message_set_wire_format = true; extensions 4 to 99; }',
     after='syntax = "proto2";\nmessage Crate { extensions 4 to 99; }',
 )  # fmt: skip
-def message_set_changed(pair: Kept[Message], context: Context) -> Iterator[Breach]:
+def message_set_changed(pair: Kept[Message], context: Context) -> Iterator[Claim]:
     before, after = (str(side.proto.options.message_set_wire_format).lower() for side in (pair.old, pair.new))
     if before == after:
         return
     harms = []
     for writer, reader, side in directions(pair):
-        written = context.extensions(writer, "old" if side == "new" else "new")[:1]
-        watched = tuple(context.extensions(reader, side)[:1])
+        written = context.pairing.extensions(writer, "old" if side == "new" else "new")[:1]
+        watched = tuple(context.pairing.extensions(reader, side)[:1])
         harms.append(Harm("wire", side, Probe(((written[0], None),), reader, watched) if written else None))
-    message = f"message_set_wire_format of {pair.old.name} changed from {before} to {after}"
-    yield Breach(message, f"keep it {before}", harms, f"{before} -> {after}")
+    message = f"message_set_wire_format of {NAME} changed from {before} to {after}"
+    yield Claim(message, f"keep it {before}", harms, f"{before} -> {after}")

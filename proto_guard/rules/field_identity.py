@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Added, Deleted, Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, probe, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, probe, rule
 from proto_guard.rules.retiring import deletion, renumbering
 from proto_guard.schema.model import Field, Message
 
@@ -17,26 +17,26 @@ def missing_required(reader: Field, writer: Message) -> Probe:
 
 
 @rule(
-    "field-deleted", Deleted, Field, level="wire",
+    "field-deleted", Deleted, Field, level="wire", retires=True, loses_data=True, repair="reserve",
     why="A number that is not reserved can be given to another field, which then misreads old data (`wire`). "
     "The same holds for the name in JSON (`json`). With both reserved, only code that uses it breaks (`package`).",
     fix="Keep the field and mark it deprecated, or reserve its number and name: `proto-guard fix` does that.",
     before="message Crate { int32 qty = 1; string tag = 2; }",
     after="message Crate { int32 qty = 1; }",
 )  # fmt: skip
-def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Breach]:
+def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
     old = event.old
     if old.is_extension or not event.parent:
         return
     home: Message = event.parent.new
     taker = home.by_number.get(old.number)
-    breach = deletion(old, home, taker)
+    claim = deletion(old, home, taker)
     harms = [Harm("wire", "new", probe(old, taker))] if taker else []
     if old.required:
         harms.append(Harm("wire", "old", missing_required(old, home)))
-        message = f"required field {old.name} was deleted, so old code refuses every new message"
-        breach = breach._replace(message=message, fix=f"keep {old.name}, and keep setting it")
-    yield breach._replace(harms=[*harms, *breach.harms])
+        message = f"required field {NAME} was deleted, so old code refuses every new message"
+        claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it")
+    yield claim._replace(harms=[*harms, *claim.harms])
 
 
 @rule(
@@ -46,7 +46,7 @@ def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Breach]:
     before="message Crate { string sender = 1; string receiver = 2; }",
     after="message Crate { string sender = 2; string receiver = 1; }",
 )  # fmt: skip
-def field_number_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_number_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if old.number != new.number:
         harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
@@ -60,11 +60,11 @@ def field_number_changed(pair: Kept[Field], context: Context) -> Iterator[Breach
     before='syntax = "proto2";\nmessage Crate { optional int32 qty = 1; }',
     after='syntax = "proto2";\nmessage Crate { optional int32 qty = 1; required string tag = 2; }',
 )  # fmt: skip
-def required_field_added(event: Added[Field], context: Context) -> Iterator[Breach]:
+def required_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
     if new.required and event.parent and not new.is_extension:
         harms = [Harm("wire", "new", missing_required(new, event.parent.old))]
-        yield Breach(f"required field {new.name} was added", f"make {new.name} optional", harms)
+        yield Claim(f"required field {NAME} was added", f"make {new.name} optional", harms)
 
 
 @rule(
@@ -74,7 +74,7 @@ def required_field_added(event: Added[Field], context: Context) -> Iterator[Brea
     before='syntax = "proto2";\nmessage Crate { required int32 qty = 1; }',
     after='syntax = "proto2";\nmessage Crate { optional int32 qty = 1; }',
 )  # fmt: skip
-def field_required_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_required_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if pair.old.required == pair.new.required:
         return
     before, after = ("required", "optional") if pair.old.required else ("optional", "required")
@@ -82,5 +82,5 @@ def field_required_changed(pair: Kept[Field], context: Context) -> Iterator[Brea
         Harm("wire", side, probe(writer, reader, ())) for writer, reader, side in directions(pair) if reader.required
     ]
     name = pair.old.name
-    message = f"{name} is {'now' if pair.new.required else 'no longer'} required"
-    yield Breach(message, f"keep {name} {before}", [*harms, CODE], f"{before} -> {after}")
+    message = f"{NAME} is {'now' if pair.new.required else 'no longer'} required"
+    yield Claim(message, f"keep {name} {before}", [*harms, CODE], f"{before} -> {after}")

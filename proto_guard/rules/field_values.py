@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
 from proto_guard.rules.encoding import NOT_UTF8, another, same_family, telling, value_harms
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, directions, hazard, probe, routed, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value
 from proto_guard.schema.model import Field
 
@@ -30,14 +30,14 @@ def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Fiel
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int32 qty = 1; }",
 )  # fmt: skip
-def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     harms: list[Harm] = []
     swaps = []
     for slot, via in _slots(pair):
         old, new = slot.old.message or slot.old.enum, slot.new.message or slot.new.enum
         if slot.old.kind != slot.new.kind:
             harms += [routed(harm, via) for way in directions(slot) for harm in value_harms(*way)]
-        elif old and new and not context.same_type(old, new):
+        elif old and new and not context.pairing.same_type(old, new):
             swaps.append(Swap(old, new, (*via, (slot.old, slot.new))))
         elif old and new and bool(slot.old.entry) != bool(slot.new.entry):
             swaps.append(Swap(old, new, ((slot.old, slot.new),)))
@@ -58,7 +58,7 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
         harms += [] if swaps and bool(pair.old.entry) != bool(pair.new.entry) else [CODE]
     name = pair.old.name
     part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
-    yield Breach(f"{name} changed {what}", f"keep {name} as {before} and add a new field", harms, change, swaps, part)
+    yield Claim(f"{NAME} changed {what}", f"keep {name} as {before} and add a new field", harms, change, swaps, part)
 
 
 @rule(
@@ -69,12 +69,12 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     after='edition = "2023";\nmessage Crate { Lid lid = 1 [features.message_encoding = DELIMITED]; }\n'
     "message Lid { int32 width = 1; }",
 )  # fmt: skip
-def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if pair.old.kind == pair.new.kind and pair.old.delimited != pair.new.delimited:
         before, after = ("delimited" if field.delimited else "length-prefixed" for field in (pair.old, pair.new))
         harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
         name = pair.old.name
-        yield Breach(f"{name} changed from {before} to {after}", f"keep {name} {before}", harms, f"{before} -> {after}")
+        yield Claim(f"{NAME} changed from {before} to {after}", f"keep {name} {before}", harms, f"{before} -> {after}")
 
 
 def _in_keys(field: Field, via: object) -> str | None:
@@ -89,7 +89,7 @@ def _in_keys(field: Field, via: object) -> str | None:
     before='syntax = "proto2";\nmessage Crate { optional string tag = 1; }',
     after="message Crate { optional string tag = 1; }",
 )  # fmt: skip
-def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     harms = [
         routed(Harm("wire", side, probe(writer, reader, [NOT_UTF8]), note=_in_keys(writer, via)), via)
         for slot, via in _slots(pair)
@@ -98,8 +98,8 @@ def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     ]
     if harms:
         before, after = ("NONE", "VERIFY") if harms[0].reader == "new" else ("VERIFY", "NONE")
-        yield Breach(
-            f"{pair.old.name} is {'now' if after == 'VERIFY' else 'no longer'} checked for valid UTF-8",
+        yield Claim(
+            f"{NAME} is {'now' if after == 'VERIFY' else 'no longer'} checked for valid UTF-8",
             f"keep utf8_validation = {before} for {pair.old.name}, as an edition can",
             harms,
             f"{before} -> {after}",
@@ -133,13 +133,13 @@ def _cardinality_harm(writer: Field, reader: Field, side: Side) -> Harm:
     before="message Crate { repeated string tag = 1; }",
     after="message Crate { string tag = 1; }",
 )  # fmt: skip
-def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     before, after = _cardinality(pair.old), _cardinality(pair.new)
     if before != after:
         name = pair.old.name
         harms = [*(_cardinality_harm(*way) for way in directions(pair)), CODE]
         fix = f"keep {name} {'a map' if before == 'map' else before} and add a new field"
-        yield Breach(f"{name} changed from {before} to {after}", fix, harms, f"{before} -> {after}", part=_LABEL)
+        yield Claim(f"{NAME} changed from {before} to {after}", fix, harms, f"{before} -> {after}", part=_LABEL)
 
 
 @rule(
@@ -150,15 +150,15 @@ def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[B
     before="message Crate { optional int32 qty = 1; }",
     after="message Crate { int32 qty = 1; }",
 )  # fmt: skip
-def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     told_elsewhere = old.oneof or new.oneof or old.required or new.required
     if not _presence_changed(pair) or told_elsewhere or (old.kind == "message") != (new.kind == "message"):
         return
     before, after = ("explicit", "implicit") if old.has_presence else ("implicit", "explicit")
     harms = [CODE] if old.in_map or new.in_map else [CODE, presence_hazard(pair)]
-    yield Breach(
-        f"{old.name} changed from {before} to {after} presence",
+    yield Claim(
+        f"{NAME} changed from {before} to {after} presence",
         f"keep {old.name} {'optional' if old.has_presence else 'without optional'}",
         harms,
         f"{before} -> {after}",
@@ -190,7 +190,7 @@ def default_text(field: Field) -> str:
     before='syntax = "proto2";\nmessage Crate { optional int32 qty = 1; }',
     after='syntax = "proto2";\nmessage Crate { optional int32 qty = 1 [default = 9]; }',
 )  # fmt: skip
-def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if not (old.has_default or new.has_default or old.enum or new.enum) or old.default is None or new.default is None:
         return
@@ -200,15 +200,20 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Breac
         return
     if not same_family(old, new):
         return  # field-type-changed: no value at all gets across
-    if old.enum and new.enum and not (old.has_default or new.has_default) and context.same_type(old.enum, new.enum):
+    if (
+        old.enum
+        and new.enum
+        and not (old.has_default or new.has_default)
+        and context.pairing.same_type(old.enum, new.enum)
+    ):
         return  # enum-default-changed
     harms = [
         Harm("wire", side, probe(writer, reader, ()))
         for writer, reader, side in directions(pair)
         if not writer.required
     ]
-    yield Breach(
-        f"the default of {old.name} changed from {before} to {after}",
+    yield Claim(
+        f"the default of {NAME} changed from {before} to {after}",
         f"keep the default {before}",
         harms or [hazard("package", "a required field is always written, so only new instances differ")],
         f"{before} -> {after}",

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from proto_guard.changes.events import Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, hazard, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
 
@@ -52,15 +52,18 @@ _NAMING: dict[str, Callable[[File], str]] = {
     "ruby_package": lambda file: _joined(file, "::", _capitalised),
     "swift_prefix": lambda file: _joined(file, "_", _capitalised) + "_" if file.package else "",
 }
+_JAVA_CHECK = "Java's UTF-8 check"
+_OPTION_BEHIND = {_JAVA_CHECK: "(pb.java).utf8_validation"}
 _SWITCHES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _OPTIMIZE_FOR = ("", "SPEED", "CODE_SIZE", "LITE_RUNTIME")
 
 
-def _changed(what: str, of: Element, before: object, after: object, harms: list[Harm]) -> Breach:
+def _changed(what: str, of: Element, before: object, after: object, harms: list[Harm]) -> Claim:
     old, new = (str(value).lower() if isinstance(value, bool) else str(value) or "(none)" for value in (before, after))
-    where = "" if isinstance(of, File) else f" of {of.name}"
-    return Breach(
-        f"{what}{where} changed from {old} to {new}", f"keep {what} as {old}", harms, f"{what}: {old} -> {new}"
+    where = "" if isinstance(of, File) else f" of {NAME}"
+    message = f"{what}{where} changed from {old} to {new}"
+    return Claim(
+        message, f"keep {what} as {old}", harms, f"{what}: {old} -> {new}", option=_OPTION_BEHIND.get(what, what)
     )
 
 
@@ -83,29 +86,29 @@ def _nested_in_java(element: Element) -> bool:
     before='option go_package = "example.com/depot";',
     after='option go_package = "example.com/yard";',
 )  # fmt: skip
-def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Breach]:
+def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
     old, new = pair.old.proto.options, pair.new.proto.options
     numbers = {field.name: field.number for field in new.DESCRIPTOR.fields}
 
-    def breach(option: str, before: object, after: object, harm: Harm) -> Iterator[Breach]:
+    def claim(option: str, before: object, after: object, harm: Harm) -> Iterator[Claim]:
         if before != after:
             yield _changed(option, pair.old, before, after, [harm])._replace(part=(8, numbers[option]))
 
-    for option in () if context.versions else _NAMING:
+    for option in () if context.pairing.side_by_side else _NAMING:
         # An unset option follows the package or the file's name, whose changes have their own rules.
         written = any(options.HasField(option) for options in (old, new))  # type: ignore[arg-type]
         schemes = {file.features["java.use_old_outer_classname_default"] for file in (pair.old, pair.new)}
         if written or (option == "java_outer_classname" and len(schemes) > 1):
-            yield from breach(option, _named(pair.old, option), _named(pair.new, option), CODE)
+            yield from claim(option, _named(pair.old, option), _named(pair.new, option), CODE)
     for option in _SWITCHES:
-        yield from breach(
+        yield from claim(
             option, getattr(old, option), getattr(new, option), CODE if getattr(old, option) else Harm("source")
         )
     lite = "LITE_RUNTIME" in (modes := [_OPTIMIZE_FOR[options.optimize_for] for options in (old, new)])
-    yield from breach("optimize_for", modes[0], modes[1], CODE if lite else Harm("source"))
-    yield from breach("cc_enable_arenas", old.cc_enable_arenas, new.cc_enable_arenas, Harm("source"))
+    yield from claim("optimize_for", modes[0], modes[1], CODE if lite else Harm("source"))
+    yield from claim("cc_enable_arenas", old.cc_enable_arenas, new.cc_enable_arenas, Harm("source"))
     if not any(file.features["java.nest_in_file_class"] != "LEGACY" for file in (pair.old, pair.new)):
-        yield from breach("java_multiple_files", old.java_multiple_files, new.java_multiple_files, CODE)
+        yield from claim("java_multiple_files", old.java_multiple_files, new.java_multiple_files, CODE)
 
 
 def _feature(name: str) -> Callable[[Element], object]:
@@ -136,7 +139,7 @@ def _traits(pair: Kept[Any]) -> Iterator[tuple[str, Callable[[Element], object]]
             if old.kind in ("string", "bytes"):
                 yield "(pb.cpp).string_type", _string_type
             if old.kind == "string" and old.verifies_utf8 == new.verifies_utf8:
-                yield "Java's UTF-8 check", _java_verifies
+                yield _JAVA_CHECK, _java_verifies
             if old.enum and new.enum and not (old.enum.closed or new.enum.closed):
                 yield "(pb.cpp).legacy_closed_enum", _feature("cpp.legacy_closed_enum")
                 yield "(pb.java).legacy_closed_enum", _feature("java.legacy_closed_enum")
@@ -182,7 +185,7 @@ def _files(pair: Kept[Any]) -> Kept[File]:
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int64 qty = 1 [jstype = JS_STRING]; }",
 )  # fmt: skip
-def generated_api_changed(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def generated_api_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     plain = not (old.proto.HasField("options") or new.proto.HasField("options"))
     if plain and old.features is new.features and not _java_check_changed(pair):
@@ -210,11 +213,11 @@ def _java_check_changed(pair: Kept[Any]) -> bool:
     before='edition = "2023";\nmessage Crate { }',
     after='edition = "2023";\nmessage Crate { option features.json_format = LEGACY_BEST_EFFORT; }',
 )  # fmt: skip
-def json_support_dropped(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def json_support_dropped(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     before, after = pair.old.features["json_format"], pair.new.features["json_format"]
     if before == "ALLOW" and after != before:
         harms = [hazard("json", "JSON names may now collide unnoticed")]
         harms += [] if pair.new.file.edition == PROTO2 else [Harm("source")]
         whole_file = pair.new.file.features["json_format"] == after
-        breach = _changed("json_format", pair.old.file if whole_file else pair.old, before, after, harms)
-        yield breach._replace(subject=_files(pair) if whole_file else None)
+        claim = _changed("json_format", pair.old.file if whole_file else pair.old, before, after, harms)
+        yield claim._replace(subject=_files(pair) if whole_file else None)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.changes.members import label_of
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, hazard, probe, rule
+from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
 from proto_guard.schema.model import Field, Message
 
 _NAME, _JSON_NAME = (1,), (10,)
@@ -89,14 +89,15 @@ def _key_harms(pair: Kept[Field]) -> list[Harm]:
     before="message Crate { int32 qty = 1; }",
     after="message Crate { int32 amount = 1; }",
 )  # fmt: skip
-def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     before, after = label_of(old), label_of(new)
     if before == after:
         return
-    if not (context.versions and old.name == new.name and old.is_extension == new.is_extension):
-        message, harms = f"{before} was renamed to {after}", [*_key_harms(pair), CODE]
-        yield Breach(message, f"keep the name {before}", harms, f"{before} -> {after}", part=_NAME)
+    if not (context.pairing.side_by_side and old.name == new.name and old.is_extension == new.is_extension):
+        message = f"{f'[{FULL_NAME}]' if old.is_extension else NAME} was renamed to {after}"
+        harms = [*_key_harms(pair), CODE]
+        yield Claim(message, f"keep the name {before}", harms, f"{before} -> {after}", part=_NAME)
 
 
 @rule(
@@ -106,11 +107,11 @@ def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
     before="message Crate { int32 unit_cost = 1; }",
     after='message Crate { int32 unit_cost = 1 [json_name = "cost"]; }',
 )  # fmt: skip
-def field_json_name_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_json_name_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     before, after = pair.old.json_name, pair.new.json_name
     if before != after and label_of(pair.old) == label_of(pair.new):
-        yield Breach(
-            f'the JSON name of {pair.old.name} changed from "{before}" to "{after}"',
+        yield Claim(
+            f'the JSON name of {NAME} changed from "{before}" to "{after}"',
             f"keep json_name = {json.dumps(before, ensure_ascii=False)}",
             _key_harms(pair),
             f"{before} -> {after}",
@@ -127,7 +128,7 @@ def field_json_name_changed(pair: Kept[Field], context: Context) -> Iterator[Bre
     before="message Crate { int32 unit_cost = 1; }",
     after='message Crate { int32 unit_cost = 1; int32 rebate = 2 [json_name = "unit_cost"]; }',
 )  # fmt: skip
-def field_json_name_taken(event: Added[Any] | Kept[Any], context: Context) -> Iterator[Breach]:
+def field_json_name_taken(event: Added[Any] | Kept[Any], context: Context) -> Iterator[Claim]:
     new = event.new
     if isinstance(event, Kept):
         if isinstance(new, Message):
@@ -141,10 +142,10 @@ def field_json_name_taken(event: Added[Any] | Kept[Any], context: Context) -> It
             key, harms = taken[0][0], [harm for _, harms in taken for harm in harms]
             former = before.by_json_key.get(key)
             what = f'takes over the JSON key "{key}" of {former.name}' if former else "shares a JSON key"
-            yield Breach(f"{new.name} {what}", f"give {new.name} another JSON name", harms, key)
+            yield Claim(f"{NAME} {what}", f"give {new.name} another JSON name", harms, key)
 
 
-def _newly_refused(pair: Kept[Message]) -> Iterator[Breach]:
+def _newly_refused(pair: Kept[Message]) -> Iterator[Claim]:
     """An old clash turns fatal when the fields change places or the message gets stricter."""
     clashes = _clashes(pair.new)
     for kept in pair.members if clashes else ():
@@ -153,7 +154,7 @@ def _newly_refused(pair: Kept[Message]) -> Iterator[Breach]:
             yield _refusal(clash, kept)
 
 
-def _refused_within(outer: Message) -> Iterator[Breach]:
+def _refused_within(outer: Message) -> Iterator[Claim]:
     messages = [outer]
     for message in messages:
         messages += message.messages
@@ -162,7 +163,7 @@ def _refused_within(outer: Message) -> Iterator[Breach]:
                 yield _refusal(clash, Kept(field, field))
 
 
-def _refusal(clash: _Clash, subject: Kept[Field]) -> Breach:
+def _refusal(clash: _Clash, subject: Kept[Field]) -> Claim:
     name = clash.claimant.name
     fix = f"give {name} another JSON name"
-    return Breach(f"{name} shares a JSON key", fix, [clash.harm], clash.claimant.json_name, subject=subject)
+    return Claim(f"{NAME} shares a JSON key", fix, [clash.harm], clash.claimant.json_name, subject=subject)

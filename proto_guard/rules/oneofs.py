@@ -8,7 +8,7 @@ from functools import lru_cache
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
 from proto_guard.rules.field_values import presence_hazard
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Probe, directions, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, rule
 from proto_guard.schema.model import Element, Field, Message, Oneof
 
 _Mates = dict[Oneof | None, dict[Element, Kept[Field]]]
@@ -52,7 +52,7 @@ def _only_renamed(old: Oneof, new: Oneof, mates: dict[Side, _Mates]) -> bool:
     before="message Crate { string road = 1; string rail = 2; }",
     after="message Crate { oneof way { string road = 1; string rail = 2; } }",
 )  # fmt: skip
-def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]:
+def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old.oneof, pair.new.oneof
     before, after = old.name if old else "(none)", new.name if new else "(none)"
     if before == after:
@@ -68,7 +68,7 @@ def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]
         f"from oneof {before} to {after}" if old and new else f"out of oneof {before}" if old else f"into oneof {after}"
     )
     fix = f"keep {name} in oneof {before}" if old else f"keep {name} outside the oneof"
-    yield Breach(f"{name} moved {what}", fix, harms, f"{before} -> {after}")
+    yield Claim(f"{NAME} moved {what}", fix, harms, f"{before} -> {after}")
 
 
 @rule(
@@ -78,9 +78,7 @@ def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Breach]
     before="message Crate { oneof way { string road = 1; string rail = 2; } }",
     after="message Crate { oneof route { string road = 1; string rail = 2; } }",
 )  # fmt: skip
-def oneof_renamed(pair: Kept[Oneof], context: Context) -> Iterator[Breach]:
+def oneof_renamed(pair: Kept[Oneof], context: Context) -> Iterator[Claim]:
     before, after = pair.old.name, pair.new.name
     if before != after:
-        yield Breach(
-            f"oneof {before} was renamed to {after}", f"keep the name {before}", [CODE], f"{before} -> {after}"
-        )
+        yield Claim(f"oneof {NAME} was renamed to {after}", f"keep the name {before}", [CODE], f"{before} -> {after}")

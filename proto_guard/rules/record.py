@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from proto_guard.changes.events import Kept
+from proto_guard.changes.events import Kept, Pairing
 from proto_guard.levels import Level, Side
+from proto_guard.reservation import Reservation
 from proto_guard.samples.values import Value
-from proto_guard.schema.model import Element, Enum, Field, File, Message
+from proto_guard.schema.model import Element, Enum, EnumValue, Field, Message
+
+# Where a claim's message names its element. A headline gives the full name for both.
+NAME, FULL_NAME = "\ufff9", "\ufffa"
+Slot = tuple[str, str, int]  # a message's or enum's identity, and a number in it
 
 
 class Probe(NamedTuple):
@@ -28,6 +33,7 @@ class Harm(NamedTuple):
     probe: Probe | None = None
     blocks: bool = True  # False for a hazard, which is a warning
     note: str | None = None  # says what a hazard is, or where in a swapped type a harm lies
+    in_swap: bool = False  # it lies inside a swapped type
 
 
 class Swap(NamedTuple):
@@ -38,80 +44,90 @@ class Swap(NamedTuple):
     via: tuple[tuple[Field, Field], ...] = ()  # the (old, new) fields that hold them
 
 
-class Breach(NamedTuple):
-    """One change and every harm that it does."""
+class Claim(NamedTuple):
+    """What a rule says of one event. The engine completes it to a breach."""
 
-    message: str
+    message: str  # with NAME or FULL_NAME where it names the element
     fix: str
     harms: Sequence[Harm]
     change: str | None = None
     swaps: Sequence[Swap] = ()
     part: tuple[int, ...] = ()  # the part of the element to point at, as a path in SourceCodeInfo
     subject: Kept[Any] | None = None  # if the change belongs to another element than the event's
+    option: str | None = None  # which one changed, where a rule covers several
+    reservation: Reservation | None = None  # what the message or enum should reserve
 
 
-class Context(Hashable, Protocol):
-    """What a rule may ask about the whole comparison."""
+class Context:
+    """What a rule may ask about the whole comparison. `retired` holds the slots that a later baseline lacked."""
 
-    versions: bool
-    protected_options: Sequence[str]
+    def __init__(
+        self,
+        pairing: Pairing,
+        protected_options: Sequence[str],
+        retired: Collection[Slot],
+        carriers: list[Kept[Field]] | None = None,
+    ) -> None:
+        self.pairing = pairing
+        self.protected_options = protected_options
+        self._retired = retired
+        self._carriers = carriers
 
-    def same_type(self, old: Element, new: Element) -> bool: ...
+    def inside_swap(self, carriers: list[Kept[Field]]) -> Context:
+        """There an enum is held only by the field whose type was swapped."""
+        return Context(self.pairing, self.protected_options, self._retired, carriers)
 
-    def same_file(self, old: File, new: File) -> bool: ...
-
-    def users(self, pair: Kept[Enum]) -> list[Kept[Field]]: ...
-
-    def became(self, old: Element) -> Element | None:
-        """The new definition, if the old one is among those compared and was kept."""
-
-    def extensions(self, message: Message, side: Side) -> list[Field]:
-        """The message's extensions in the compared files and their imports."""
+    def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
+        return self.pairing.users(pair) if self._carriers is None else self._carriers
 
     def was_retired(self, element: Element) -> bool:
-        """Whether a later baseline lacked this new field's or enum value's number."""
+        return bool(self._retired) and isinstance(element, Field | EnumValue) and slot(element) in self._retired
 
 
-Check = Callable[[Any, Context], Iterable[Breach]]
+Check = Callable[[Any, Context], Iterable[Claim]]
 C = TypeVar("C", bound=Check)
 
 
 class Rule(NamedTuple):
+    """All that is known of a rule. No other code lists rules by their ids."""
+
     id: str
+    check: Check
     level: Level  # the first level that it can break
     why: str
     fix: str
     before: str
     after: str
-    blocks: bool  # False for a rule that only ever warns
-    check: Check
+    blocks: bool = True  # False for a rule that only ever warns
+    structural: bool = True  # False if it is about a type's name or place, which a swap changes by definition
+    retires: bool = False  # a harm of it that names no reader only leaves a number or name open for reuse
+    fails_calls: bool = False  # a harm of it that names no reader hurts old clients alone
+    loses_data: bool = False  # a recorded value is lost, even where only generated code breaks
+    precaution: bool = False  # it breaks no data that exists yet
+    repair: Literal["reserve", "restore"] | None = None  # what `proto-guard fix` does about it
+    sole: bool = False  # where it fires, what else differs between the two elements is no second change
 
 
 RULES: dict[str, Rule] = {}
 LISTENERS: dict[tuple[type, type], list[Rule]] = {}
 
 
-def rule(
-    id: str,
-    events: type | tuple[type, ...],
-    *kinds: type,
-    level: Level,
-    why: str,
-    fix: str,
-    before: str,
-    after: str,
-    blocks: bool = True,
-) -> Callable[[C], C]:
+def rule(id: str, events: type | tuple[type, ...], *kinds: type, **record: Any) -> Callable[[C], C]:
     """Register a check for these events on these kinds of element. `example.py` says how examples expand."""
 
     def register(check: C) -> C:
-        RULES[id] = Rule(id, level, why, fix, before, after, blocks, check)
+        RULES[id] = Rule(id, check, **record)
         for event in events if isinstance(events, tuple) else (events,):
             for kind in kinds:
                 LISTENERS.setdefault((event, kind), []).append(RULES[id])
         return check
 
     return register
+
+
+def slot(member: Field | EnumValue) -> Slot:
+    holder = member.owner if isinstance(member, Field) else member.parent
+    return *holder.identity, member.number
 
 
 def hazard(level: Level, note: str | None = None, reader: Side | None = None, probe: Probe | None = None) -> Harm:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from proto_guard.changes.events import Kept
+from proto_guard.reservation import Reservation, Span
 from proto_guard.rules.carriers import carried
-from proto_guard.rules.record import CODE, Breach, Context, Harm, both_readers, directions, probe, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, both_readers, directions, probe, rule
 from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
 
 Member = Field | EnumValue
-Span = tuple[int, int]
 
 
 def members(holder: Reserving) -> Sequence[Member]:
@@ -23,40 +23,46 @@ def reserved_name(name: str, holder: Reserving) -> str:
     return name if holder.file.uses_editions else f'"{name}"'
 
 
-def deletion(old: Member, home: Reserving, taker: Member | None) -> Breach:
+def deletion(old: Member, home: Reserving, taker: Member | None) -> Claim:
     """`taker` has the number now. An alias that already had it is not passed."""
     assert isinstance(home, Message | Enum)
-    what = f"{old.noun} {old.name} was deleted"
+    what = f"{old.noun} {NAME} was deleted"
+    number_open = not home.reserves(old.number) and old.number not in home.by_number
+    name_open = old.name not in home.reserved_names
+    reservation = None
+    if number_open or name_open:
+        reservation = Reservation(((old.number, old.number),) * number_open, (old.name,) * name_open)
     if taker:
         message = f"{what}, and its number {old.number} now belongs to {taker.name}"
-        return Breach(message, f"keep number {old.number} for {old.name}, or reserve it", [*both_readers("wire"), CODE])
+        fix = f"keep number {old.number} for {old.name}, or reserve it"
+        return Claim(message, fix, [*both_readers("wire"), CODE], reservation=reservation)
     harms, lacking, statements = [CODE], [], []
-    if not home.reserves(old.number) and old.number not in home.by_number:
+    if number_open:
         harms.append(Harm("wire"))
         lacking.append(f"number {old.number}")
         statements.append(f"reserved {old.number};")
-    if old.name not in home.reserved_names:
+    if name_open:
         harms.append(Harm("json"))
         lacking.append("name")
         statements.append(f"reserved {reserved_name(old.name, home)};")
     if not lacking:
-        return Breach(what, f"keep {old.name} and mark it deprecated", harms)
+        return Claim(what, f"keep {old.name} and mark it deprecated", harms)
     fix = f"keep {old.name} and mark it deprecated, or add `{' '.join(statements)}` (`proto-guard fix` does)"
-    return Breach(f"{what} without reserving its {' and '.join(lacking)}", fix, harms)
+    return Claim(f"{what} without reserving its {' and '.join(lacking)}", fix, harms, reservation=reservation)
 
 
-def renumbering(pair: Kept[Any], old: Mapping[int, Member], new: Mapping[int, Member], harms: list[Harm]) -> Breach:
+def renumbering(pair: Kept[Any], old: Mapping[int, Member], new: Mapping[int, Member], harms: list[Harm]) -> Claim:
     """`old` and `new` are each side's members by number."""
     name, before, after = pair.old.name, pair.old.number, pair.new.number
     evicted, successor = old.get(after), new.get(before)
-    message = f"{name} was renumbered from {before} to {after}"
+    message = f"{NAME} was renumbered from {before} to {after}"
     if evicted and successor and evicted.name == successor.name:
-        message = f"{name} swapped numbers with {successor.name}, from {before} to {after}"
+        message = f"{NAME} swapped numbers with {successor.name}, from {before} to {after}"
     elif successor:
-        message = f"{name} was shifted from number {before} to {after}, and {before} is now {successor.name}"
+        message = f"{NAME} was shifted from number {before} to {after}, and {before} is now {successor.name}"
     elif evicted:
-        message = f"{name} was shifted from number {before} to {after}, which was {evicted.name}"
-    return Breach(message, f"give {name} number {before} again", harms, f"{before} -> {after}")
+        message = f"{NAME} was shifted from number {before} to {after}, which was {evicted.name}"
+    return Claim(message, f"give {name} number {before} again", harms, f"{before} -> {after}")
 
 
 def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
@@ -82,7 +88,7 @@ def span_text(span: Span, holder: Reserving) -> str:
     return str(start) if start == end else f"{start} to {'max' if end == highest else end}"
 
 
-def dropped_reservations(pair: Kept[Any]) -> tuple[list[Span], list[str]]:
+def _dropped_reservations(pair: Kept[Any]) -> tuple[list[Span], list[str]]:
     """What was reserved, and is now neither reserved nor used."""
     old, new = pair.old, pair.new
     if not old.proto.reserved_range and not old.proto.reserved_name:
@@ -93,21 +99,22 @@ def dropped_reservations(pair: Kept[Any]) -> tuple[list[Span], list[str]]:
 
 
 @rule(
-    "reservation-dropped", Kept, Message, Enum, level="wire",
+    "reservation-dropped", Kept, Message, Enum, level="wire", retires=True, precaution=True, repair="restore",
     why="A retired number (`wire`) or name (`json`) is open for reuse again, while old data may still hold it.",
     fix="Restore the reservation: `proto-guard fix` does that.",
     before="message Crate { int32 qty = 1; reserved 2; }",
     after="message Crate { int32 qty = 1; }",
 )  # fmt: skip
-def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Breach]:
-    spans, names = dropped_reservations(pair)
+def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Claim]:
+    spans, names = _dropped_reservations(pair)
     if spans or names:
         dropped = ", ".join([*(span_text(span, pair.old) for span in spans), *names])
-        yield Breach(
-            f"{pair.old.name} no longer reserves {dropped}",
+        yield Claim(
+            f"{NAME} no longer reserves {dropped}",
             f"reserve {dropped} again (`proto-guard fix` does)",
             [Harm("wire" if spans else "json")],
             dropped,
+            reservation=Reservation(tuple(spans), tuple(names)),
         )
 
 
@@ -118,7 +125,7 @@ def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Bre
     before="message Crate { int32 qty = 1; reserved 2; }",
     after="message Crate { int32 qty = 1; string tag = 2; }",
 )  # fmt: skip
-def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Breach]:
+def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Claim]:
     old = pair.old
     if not old.proto.reserved_range and not old.proto.reserved_name:
         return
@@ -131,8 +138,8 @@ def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Brea
         elif isinstance(member, Field):
             reused += [f"name {keys[key]} in JSON" for key in member.json_keys if key in keys][:1]
         if what := " and ".join(reused):
-            yield Breach(
-                f"{member.name} reuses the reserved {what}",
+            yield Claim(
+                f"{NAME} reuses the reserved {what}",
                 f"keep the {what} reserved, and take what was never used",
                 both_readers("wire" if number else "json"),
                 f"{member.name} = {member.number}",
@@ -150,14 +157,14 @@ def _retired_keys(message: Message) -> dict[str, str]:
 
 
 @rule(
-    "number-reused", Kept, Field, EnumValue, level="wire",
+    "number-reused", Kept, Field, EnumValue, level="wire", sole=True,
     why="The number belonged to another field or enum value in an earlier release, and was retired in a later one. "
     "Data from the earlier release is read as the new member. Seeing this takes several baselines, as in `tags:v*`.",
     fix="Reserve the retired number, and take one that was never used.",
     before="message Crate { string sender = 1; }\n// then, in a later release:\nmessage Crate { }",
     after="message Crate { string receiver = 1; }",
 )  # fmt: skip
-def number_reused(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def number_reused(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if old.name != new.name and context.was_retired(new):
         if isinstance(old, Field):
@@ -165,8 +172,8 @@ def number_reused(pair: Kept[Any], context: Context) -> Iterator[Breach]:
         else:
             users = context.users(pair.parent) if pair.parent else []
             harms = [Harm("wire", side, carried(users, side, old.number)) for _, _, side in directions(pair)]
-        yield Breach(
-            f"{new.name} reuses number {old.number}, which was retired with {old.name}",
+        yield Claim(
+            f"{new.name} reuses number {old.number}, which was retired with {NAME}",
             f"reserve {old.number}, and give {new.name} a number that was never used",
             harms,
             f"{old.name} -> {new.name}",

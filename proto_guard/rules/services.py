@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Deleted, Kept
-from proto_guard.rules.record import CODE, Breach, Context, Harm, Swap, hazard, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, hazard, rule
 from proto_guard.schema.model import Message, Method
 
 _TYPES = "message Crate { int64 qty = 1; }\nmessage Pallet { int32 qty = 1; }\n"
@@ -15,23 +15,23 @@ _PROMISE = (0, 2, 1)
 
 
 @rule(
-    "rpc-deleted", Deleted, Method, level="wire",
+    "rpc-deleted", Deleted, Method, level="wire", fails_calls=True,
     why="A call from an old client fails as unimplemented. A renamed RPC is a deleted one to it.",
     fix="Keep the RPC and mark it deprecated.",
     before=_LOAD,
     after=_TYPES + "service Dock { }",
 )  # fmt: skip
-def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Breach]:
+def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Claim]:
     name = event.old.name
-    yield Breach(f"RPC {name} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE])
+    yield Claim(f"RPC {NAME} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE])
 
 
-def _swapped(name: str, role: str, old: Message, new: Message, part: int, context: Context) -> Iterator[Breach]:
-    if not context.same_type(old, new):
+def _swapped(role: str, old: Message, new: Message, part: int, context: Context) -> Iterator[Claim]:
+    if not context.pairing.same_type(old, new):
         renamed = old.full_name != new.full_name
         before, after = (old.full_name, new.full_name) if renamed else (old.file.path, new.file.path)
-        yield Breach(
-            f"the {role} of {name} changed from {before} to {after}",
+        yield Claim(
+            f"the {role} of {NAME} changed from {before} to {after}",
             f"keep {old.full_name} as the {role}, and add a new RPC",
             [CODE] if renamed else [],
             f"{before} -> {after}",
@@ -47,8 +47,8 @@ def _swapped(name: str, role: str, old: Message, new: Message, part: int, contex
     before=_LOAD,
     after=_TYPES + "service Dock { rpc Load(Pallet) returns (Crate); }",
 )  # fmt: skip
-def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
-    return _swapped(pair.old.name, "request", pair.old.request, pair.new.request, 2, context)
+def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
+    return _swapped("request", pair.old.request, pair.new.request, 2, context)
 
 
 @rule(
@@ -58,8 +58,8 @@ def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Breach
     before=_LOAD,
     after=_TYPES + "service Dock { rpc Load(Crate) returns (Pallet); }",
 )  # fmt: skip
-def rpc_response_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
-    return _swapped(pair.old.name, "response", pair.old.response, pair.new.response, 3, context)
+def rpc_response_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
+    return _swapped("response", pair.old.response, pair.new.response, 3, context)
 
 
 def _streaming(method: Method) -> str:
@@ -74,11 +74,11 @@ def _streaming(method: Method) -> str:
     before=_LOAD,
     after=_TYPES + "service Dock { rpc Load(Crate) returns (stream Crate); }",
 )  # fmt: skip
-def rpc_streaming_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+def rpc_streaming_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
     name, before, after = pair.old.name, _streaming(pair.old), _streaming(pair.new)
     if before != after:
         fix = f"keep {name} {before}, and add a new RPC"
-        yield Breach(f"{name} changed from {before} to {after}", fix, [Harm("wire"), CODE], f"{before} -> {after}")
+        yield Claim(f"{NAME} changed from {before} to {after}", fix, [Harm("wire"), CODE], f"{before} -> {after}")
 
 
 @rule(
@@ -89,12 +89,12 @@ def rpc_streaming_changed(pair: Kept[Method], context: Context) -> Iterator[Brea
     before=_TYPES + "service Dock { rpc Load(Crate) returns (Crate) { option idempotency_level = IDEMPOTENT; } }",
     after=_LOAD,
 )  # fmt: skip
-def rpc_idempotency_changed(pair: Kept[Method], context: Context) -> Iterator[Breach]:
+def rpc_idempotency_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
     old, new = pair.old.proto.options.idempotency_level, pair.new.proto.options.idempotency_level
     if old != new:
         before, after = _IDEMPOTENCY[old], _IDEMPOTENCY[new]
         harms = [hazard("package", "new clients may repeat the call to old servers")]
         if _PROMISE[new] < _PROMISE[old]:
             harms = [CODE, hazard("wire", "old clients may still repeat the call")]
-        message = f"idempotency_level of {pair.old.name} changed from {before} to {after}"
-        yield Breach(message, f"keep it {before}", harms, f"{before} -> {after}")
+        message = f"idempotency_level of {NAME} changed from {before} to {after}"
+        yield Claim(message, f"keep it {before}", harms, f"{before} -> {after}")

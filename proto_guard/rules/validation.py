@@ -7,7 +7,7 @@ from typing import Any
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.rules.contracts import option_values
-from proto_guard.rules.record import Breach, Context, hazard, rule
+from proto_guard.rules.record import NAME, Claim, Context, hazard, rule
 from proto_guard.schema.model import Field, Message, Oneof
 from proto_guard.schema.options import custom_option
 
@@ -99,7 +99,7 @@ def _disabled(rules: dict[Path, Any]) -> bool:
     before=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 64]; }" + _DEFINITIONS,
     after=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 16]; }" + _DEFINITIONS,
 )  # fmt: skip
-def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Breach]:
+def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option in _OPTIONS[type(pair.old)]:
         before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in option_values(pair, option))
         tighter = [path for path in {**before, **after} if _is_tighter(path, before, after)]
@@ -109,8 +109,8 @@ def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Breach]:
                 for path in tighter
             )
             change = ", ".join(steps)
-            message = f"the constraints on {pair.old.name} were tightened ({change})"
-            yield Breach(message, "check that old writers meet them", [hazard("wire", None, "new")], change)
+            message = f"the constraints on {NAME} were tightened ({change})"
+            yield Claim(message, "check that old writers meet them", [hazard("wire", None, "new")], change)
 
 
 @rule(
@@ -121,14 +121,14 @@ def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Breach]:
     before=_IMPORT + "message Crate { }" + _DEFINITIONS,
     after=_IMPORT + "message Crate { Crate inner = 1 [(validate.rules).message.required = true]; }" + _DEFINITIONS,
 )  # fmt: skip
-def constrained_field_added(event: Added[Field], context: Context) -> Iterator[Breach]:
+def constrained_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
     for option in () if new.is_extension or new.oneof else _OPTIONS[Field]:
         rules = _flatten(custom_option(new, option), ("",))
         exempt = any(path[-1] in _EXEMPTIONS and value not in _IGNORED_NOTHING for path, value in rules.items())
         if not exempt and any(_refuses_unset(new, path, value) for path, value in rules.items() if len(path) <= 3):
-            message = f"new field {new.name} has a constraint that an unset field does not meet"
-            yield Breach(message, f"let {new.name} be unset", [hazard("wire", None, "new")])
+            message = f"new field {NAME} has a constraint that an unset field does not meet"
+            yield Claim(message, f"let {new.name} be unset", [hazard("wire", None, "new")])
 
 
 def _refuses_unset(field: Field, path: Path, value: Any) -> bool:

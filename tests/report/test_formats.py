@@ -21,14 +21,17 @@ AWKWARD = "100% a,b:c\r\n::error::x ##[error]x \x1b[2J\x00\ufffe\udcff <b>&]]> [
 PLAIN = Finding(
     "field-type-changed", "error", "wire", "new", "depot.Crate.qty", "int64 -> int32", "proto/depot.proto", 4, 3,
     ("HEAD",), "qty changed from int64 to int32", "keep it", end_column=8,
+    headline="depot.Crate.qty changed from int64 to int32",
 )  # fmt: skip
-WARNING = PLAIN._replace(severity="warning", symbol="depot.Crate.hazard")
-WAIVED = PLAIN._replace(waived="never above 1000", symbol="depot.Crate.agreed")
+WARNING = PLAIN._replace(severity="warning", symbol="depot.Crate.hazard", headline="depot.Crate.hazard changed")
+WAIVED = PLAIN._replace(waived="never above 1000", symbol="depot.Crate.agreed", headline="depot.Crate.agreed changed")
 GONE = PLAIN._replace(
     rule="file-deleted", symbol="a b.proto", path="a b.proto", line=None, column=None, end_column=None
 )
 MIXED = Verdict([WAIVED, WARNING, PLAIN, GONE], baselines=["HEAD"])
-ODD = PLAIN._replace(**dict.fromkeys(("symbol", "change", "path", "message", "fix", "source_line"), AWKWARD))
+ODD = PLAIN._replace(
+    **dict.fromkeys(("symbol", "change", "path", "message", "headline", "fix", "source_line"), AWKWARD)
+)
 ALL_AWKWARD = Verdict(
     [ODD, ODD._replace(waived=AWKWARD, baselines=(AWKWARD,))],
     [SafeChange("added", "file", AWKWARD, AWKWARD, AWKWARD)],
