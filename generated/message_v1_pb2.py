@@ -30,6 +30,14 @@ file {
       json_name: "timestamp"
     }
   }
+  service {
+    name: "Agent"
+    method {
+      name: "Echo"
+      input_type: ".agent.communication.AgentMessage"
+      output_type: ".agent.communication.AgentMessage"
+    }
+  }
   syntax: "proto3"
 }
 """, descriptor_pb2.FileDescriptorSet())

@@ -49,6 +49,14 @@ file {
       name: "_metadata"
     }
   }
+  service {
+    name: "Agent"
+    method {
+      name: "Echo"
+      input_type: ".agent.communication.AgentMessage"
+      output_type: ".agent.communication.AgentMessage"
+    }
+  }
   syntax: "proto3"
 }
 """, descriptor_pb2.FileDescriptorSet())
