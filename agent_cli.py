@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -16,7 +17,11 @@ LOOPBACK, PORT = "127.0.0.1", 50051
 
 
 def run(
-    name: str, sample: Mapping[str, Any], serialize: Callable[..., bytes], deserialize: Callable[[bytes], Message]
+    name: str,
+    schema: FileDescriptor,
+    sample: Mapping[str, Any],
+    serialize: Callable[..., bytes],
+    deserialize: Callable[[bytes], Message],
 ) -> int:
     """`sample` holds what --send writes by default; each of its fields becomes a flag."""
     parser = _parser(name, sample)
@@ -31,6 +36,9 @@ def run(
     def show(message: Message) -> None:
         _write(_describe(name, message).encode(sys.stdout.encoding, "backslashreplace"))
 
+    def ready(address: str) -> None:
+        _write(f"{name} listening on {address}\n".encode())
+
     try:
         if arguments.send:
             _write(outgoing())
@@ -39,7 +47,7 @@ def run(
 
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             with contextlib.suppress(KeyboardInterrupt):
-                serve(arguments.serve, deserialize, show, lambda at: _write(f"{name} listening on {at}\n".encode()))
+                serve(arguments.serve, schema, deserialize, show, ready)
         elif arguments.connect:
             from agent_grpc import call
 

@@ -7,13 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # failures are reported here, in one line
 
 import grpc
+from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message import DecodeError, Message
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 SERVICE, METHOD = "agent.communication.Agent", "Echo"
 
 
 def serve(
     address: str,
+    schema: FileDescriptor,
     deserialize: Callable[[bytes], Message],
     received: Callable[[Message], None],
     ready: Callable[[str], None],
@@ -30,7 +33,7 @@ def serve(
 
     handler = grpc.method_handlers_generic_handler(SERVICE, {METHOD: grpc.unary_unary_rpc_method_handler(echo)})
     # By default gRPC would share a port that another server already has.
-    server = grpc.server(ThreadPoolExecutor(4), [handler], options=[("grpc.so_reuseport", 0)])
+    server = grpc.server(ThreadPoolExecutor(4), [handler, *_reflection(schema)], options=[("grpc.so_reuseport", 0)])
     try:
         port = server.add_insecure_port(address)
     except RuntimeError as error:
@@ -41,6 +44,19 @@ def serve(
         server.wait_for_termination()
     finally:
         server.stop(grace=1).wait()
+
+
+def _reflection(schema: FileDescriptor) -> list[grpc.GenericRpcHandler]:
+    """Reports this agent's own version, which is in a pool of its own."""
+    servicer = reflection.ReflectionServicer([SERVICE], schema.pool)
+    method = grpc.stream_stream_rpc_method_handler(
+        servicer.ServerReflectionInfo,
+        reflection_pb2.ServerReflectionRequest.FromString,
+        reflection_pb2.ServerReflectionResponse.SerializeToString,
+    )
+    # The package registers only v1alpha. The messages of v1 are the same on the wire.
+    names = ("grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection")
+    return [grpc.method_handlers_generic_handler(name, {"ServerReflectionInfo": method}) for name in names]
 
 
 def call(address: str, request: bytes, seconds: float) -> bytes:

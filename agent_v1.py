@@ -3,7 +3,7 @@
 import sys
 
 import agent_cli
-from generated.message_v1_pb2 import AgentMessage
+from generated.message_v1_pb2 import DESCRIPTOR, AgentMessage
 
 SAMPLE = {"id": 1, "payload": "hello from v1", "timestamp": 1700000000}
 
@@ -18,4 +18,4 @@ def deserialize_message_v1(data: bytes) -> AgentMessage:
 
 
 if __name__ == "__main__":
-    sys.exit(agent_cli.run("agent v1", SAMPLE, serialize_message_v1, deserialize_message_v1))
+    sys.exit(agent_cli.run("agent v1", DESCRIPTOR, SAMPLE, serialize_message_v1, deserialize_message_v1))

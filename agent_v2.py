@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 
 import agent_cli
-from generated.message_v2_pb2 import AgentMessage
+from generated.message_v2_pb2 import DESCRIPTOR, AgentMessage
 
 SAMPLE = {"id": 2, "payload": "hello from v2", "timestamp": 1700000060, "metadata": "priority=high", "tags": [1, 2, 3]}
 
@@ -22,4 +22,4 @@ def deserialize_message_v2(data: bytes) -> AgentMessage:
 
 
 if __name__ == "__main__":
-    sys.exit(agent_cli.run("agent v2", SAMPLE, serialize_message_v2, deserialize_message_v2))
+    sys.exit(agent_cli.run("agent v2", DESCRIPTOR, SAMPLE, serialize_message_v2, deserialize_message_v2))

@@ -6,7 +6,10 @@ import sys
 
 import grpc
 import pytest
+from real_runtime import descriptors
 from support import PROJECT, run
+
+from proto_guard.snapshots.reflection import reflect
 
 
 def agent(version, *flags):
@@ -51,6 +54,14 @@ def test_new_fields_survive_a_v1_server(serve):
     seen = process.communicate()[0]
     assert "urgent" not in seen
     assert "does not know: 4, 5" in seen
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_each_agent_reports_its_own_schema(serve, version):
+    _, address = serve(version)
+    reported = reflect(f"grpc://{address}")
+    assert reported.files == descriptors(PROJECT / "proto", [f"message_{version}.proto"])
+    assert (reported.services, reported.notices) == (["agent.communication.Agent"], [])
 
 
 def test_bad_bytes_are_refused_and_the_server_goes_on(serve):
