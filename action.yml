@@ -10,8 +10,14 @@ inputs:
     default: ""
   against:
     description: >-
-      Baselines, separated by spaces or lines: ci, a git revision, merge-base:BRANCH, latest:PATTERN or tags:PATTERN.
-      HEAD is read as ci. Default: as configured, else ci.
+      Baselines, separated by spaces or lines: ci, a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN,
+      a descriptor set, a folder or grpc[s]://HOST:PORT. HEAD is read as ci. Default: as configured, else ci.
+    default: ""
+  headers:
+    description: "Metadata for a server in `against`, one 'KEY: VALUE' a line. Default: none."
+    default: ""
+  timeout:
+    description: "The seconds that a server in `against` may take. Default: 10."
     default: ""
   path:
     description: "The folder to judge, relative to the workspace. Default: the whole repository."
@@ -77,6 +83,8 @@ runs:
         PROTO_GUARD_PYTHON: ${{ steps.install.outputs.python }}
         PROTO_GUARD_LEVEL: ${{ inputs.level }}
         PROTO_GUARD_AGAINST: ${{ inputs.against }}
+        PROTO_GUARD_HEADERS: ${{ inputs.headers }}
+        PROTO_GUARD_TIMEOUT: ${{ inputs.timeout }}
         PROTO_GUARD_PATH: ${{ inputs.path }}
         PROTO_GUARD_SARIF: ${{ inputs.sarif }}
         PROTO_GUARD_READERS: ${{ inputs.readers }}

@@ -4,7 +4,10 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
 from typing import TextIO
+
+Progress = Callable[[str], None]  # told how far the work is, and "" when it is done
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 2.0
@@ -27,23 +30,30 @@ def tell(label: str, text: str) -> None:
     print("\n".join(lines), file=sys.stderr)
 
 
-class Progress:
+def no_progress(text: str) -> None:
+    pass
+
+
+class ProgressLine:
     """Says how far the work is, once it has taken two seconds."""
 
     def __init__(self) -> None:
         self._next = time.monotonic() + _QUIET_SECONDS
         self._drawn = False
 
-    def update(self, text: str) -> None:
-        now = time.monotonic()
-        if now < self._next:
+    def __call__(self, text: str) -> None:
+        if not text and self._drawn:
+            self._draw("")
+            self._drawn = False
+        if not text or time.monotonic() < self._next:
             return
         self._drawn = sys.stderr.isatty()
-        self._next = now + (0.2 if self._drawn else 10)
+        self._next = time.monotonic() + (0.2 if self._drawn else 10)
         line = f"proto-guard: {printable(text)}"
-        print(f"\r{line:<70}" if self._drawn else line, end="" if self._drawn else "\n", file=sys.stderr, flush=True)
-
-    def clear(self) -> None:
         if self._drawn:
-            print(f"\r{'':<70}\r", end="", file=sys.stderr, flush=True)
-            self._drawn = False
+            self._draw(line)
+        else:
+            print(line, file=sys.stderr, flush=True)
+
+    def _draw(self, line: str) -> None:
+        print(f"{line:<70}\r", end="", file=sys.stderr, flush=True)

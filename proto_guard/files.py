@@ -6,6 +6,8 @@ from pathlib import Path
 
 from proto_guard.errors import CannotJudge
 
+OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
+BUF_FILES = ("buf.yaml", "buf.work.yaml")
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -73,6 +75,12 @@ def diagnose_text(path: str, data: bytes) -> CannotJudge | None:
 
 def read_if_present(folder: Path, name: str) -> bytes | None:
     return (folder / name).read_bytes() if (folder / name).is_file() else None
+
+
+def path_inside(path: Path, folder: Path) -> str | None:
+    """The path from the folder, links followed; None if it lies elsewhere."""
+    target, base = path.resolve(), folder.resolve()
+    return target.relative_to(base).as_posix() if target.is_relative_to(base) else None
 
 
 def inside(root: Path, relative: str) -> Path:

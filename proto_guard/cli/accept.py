@@ -4,39 +4,40 @@ from __future__ import annotations
 
 import os
 import shlex
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from proto_guard.cli.comparing import judge_project
-from proto_guard.cli.project import Project
 from proto_guard.cli.reporting import warn
-from proto_guard.config.load import OWN_FILE, check_rule, settings_on_disk
-from proto_guard.console import printable
+from proto_guard.config.load import check_rule, settings_on_disk
+from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.allow_tables import add_allow_entries
 from proto_guard.errors import CannotJudge, suggestion
-from proto_guard.files import inside, write_atomically
+from proto_guard.files import OWN_FILE, inside, write_atomically
 from proto_guard.findings.finding import Finding
+from proto_guard.judging.baselines import resolve_baselines
+from proto_guard.judging.check import judge
+from proto_guard.judging.options import Options
+from proto_guard.judging.workspace import open_repository
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES
 
 
-def run(arguments: Namespace) -> int:
-    reason = arguments.reason.strip()
+def run(options: Options, reason: str, rules: Sequence[str], symbols: Sequence[str], verbose: bool) -> int:
+    reason = reason.strip()
     if not reason:
         raise CannotJudge("a waiver needs a reason", 'say why the break is acceptable: --reason "never above 1000"')
     if not _is_unicode(reason):
         raise CannotJudge("the reason is not valid text", "type it in UTF-8")
-    rules = [check_rule(rule, "--rule") for rule in arguments.rule or ()]
-    project = Project(arguments, staged=arguments.staged)
-    verdict = judge_project(project, project.baselines())
-    warn(verdict.notices)
+    rules = [check_rule(rule, "--rule") for rule in rules]
+    with open_repository(options, ProgressLine()) as workspace:
+        verdict = judge(workspace, resolve_baselines(workspace))
+    warn(verdict.notices, verdict.details if verbose else ())
     blocking = list(filter(verdict.blocks, verdict.findings))
     if not blocking:
         print("proto-guard: nothing to accept")
         return 0
-    chosen = list(filter(verdict.blocks, _narrowed(verdict.findings, rules, arguments.symbol or ())))
-    file, fresh = _record(project.root, arguments.config, chosen, reason)
+    chosen = list(filter(verdict.blocks, _narrowed(verdict.findings, rules, symbols)))
+    file, fresh = _record(workspace.root, options.config, chosen, reason)
 
     for finding in fresh:
         print(printable(f"waived[{finding.rule}]: {finding.headline}"))

@@ -8,17 +8,17 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-import traceback
 from pathlib import Path
 from typing import NamedTuple
 
-from proto_guard import __version__
 from proto_guard.cli.arguments import parse
-from proto_guard.cli.comparing import judge_project
-from proto_guard.cli.main import BUG, CANNOT_JUDGE
-from proto_guard.cli.project import Project
+from proto_guard.cli.failures import BUG, CANNOT_JUDGE, guarded
 from proto_guard.errors import CannotJudge
 from proto_guard.files import write_atomically
+from proto_guard.judging.baselines import resolve_baselines
+from proto_guard.judging.check import judge
+from proto_guard.judging.options import Options
+from proto_guard.judging.workspace import in_repository
 from proto_guard.report import github, markdown, render
 from proto_guard.report.markup import escape
 from proto_guard.report.phrases import summary
@@ -34,17 +34,6 @@ class Fixtures(NamedTuple):
     output: str
 
 
-def main() -> int:
-    try:
-        return _run()
-    except CannotJudge as failure:
-        return _give_up(CANNOT_JUDGE, str(failure))
-    except OSError as error:
-        return _give_up(CANNOT_JUDGE, f"{error}\nfix: check free disk space and permissions")
-    except Exception:
-        return _give_up(BUG, f"this is a bug in proto-guard {__version__}; please report it\n{traceback.format_exc()}")
-
-
 def _input(name: str) -> str:
     return os.environ.get(f"PROTO_GUARD_{name.upper().replace('-', '_')}", "").strip()
 
@@ -54,9 +43,15 @@ def _flags(*inputs: str) -> list[str]:
 
 
 def _run() -> int:
-    project = _project()
-    verdict = judge_project(project, project.baselines())
-    fixtures = _verify_fixtures(project) if project.settings.fixtures else None
+    path = Path(_input("path") or ".").absolute()
+    options = _options()
+    # The repository may be checked out below the workspace, and the change may have deleted the folder.
+    with Repository.discover(next(folder for folder in (path, *path.parents) if folder.is_dir())) as repository:
+        is_whole = path.resolve() == repository.root.resolve()
+        workspace = in_repository(options._replace(paths=[] if is_whole else [path]), repository)
+        specs = reading_head_as_ci(workspace.settings.against)
+        verdict = judge(workspace, resolve_baselines(workspace, specs))
+    fixtures = _verify_fixtures(workspace.root, against_ci="ci" in specs) if workspace.settings.fixtures else None
     title, sections = summary(verdict), markdown.sections(verdict)
     if fixtures:
         title += "; the fixtures did not verify" if fixtures.status else "; fixtures verified"
@@ -67,36 +62,31 @@ def _run() -> int:
     _log(render(verdict, "github") + render(verdict, "text"))
     if sarif := _SARIF_SWITCHES.get(_input("sarif").lower(), _input("sarif")):
         write_atomically(Path(sarif), render(verdict, "sarif").encode())
-    status = max(int(verdict.blocked), fixtures.status if fixtures else 0)
+    status = max(int(not verdict.ok), fixtures.status if fixtures else 0)
     _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
     _append("GITHUB_OUTPUT", f"verdict={('pass', 'fail', 'error')[min(status, CANNOT_JUDGE)]}\nbump={verdict.bump}\n")
     return status
 
 
-def _project() -> Project:
-    words = _flags("level", "readers", "fail-on", "config")
+def _options() -> Options:
+    words = _flags("level", "readers", "fail-on", "config", "timeout")
     words += (f"--against={spec}" for spec in _input("against").split())
-    path = Path(_input("path") or ".").absolute()
+    words += (f"--header={line.strip()}" for line in _input("headers").splitlines() if line.strip())
     try:
-        arguments = parse(["check", *words])
+        options: Options = parse(["check", *words])[1]["options"]
     except CannotJudge as failure:
         raise CannotJudge(failure.cause.replace("argument --", "input "), "correct it under `with:`") from failure
-    # The repository may be checked out below the workspace, and the change may have deleted the folder.
-    repository = Repository.discover(next(folder for folder in (path, *path.parents) if folder.is_dir()))
-    arguments.paths = [] if path.resolve() == repository.root.resolve() else [path]
-    project = Project(arguments, repository)
-    project.settings.against = reading_head_as_ci(project.settings.against)
-    return project
+    return options
 
 
-def _verify_fixtures(project: Project) -> Fixtures:
+def _verify_fixtures(root: Path, *, against_ci: bool) -> Fixtures:
     """In a child process, because decoding a damaged fixture must not cost the findings."""
     # The event's base shows past fixtures that the change deleted whole.
-    flags = _flags("level", "readers") + (["--against=ci"] if "ci" in project.settings.against else [])
+    flags = _flags("level", "readers") + (["--against=ci"] if against_ci else [])
     flags += [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
     done = subprocess.run(
         [sys.executable, "-I", "-m", "proto_guard", "fixtures", "verify", *flags],
-        cwd=project.root,
+        cwd=root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -107,12 +97,11 @@ def _verify_fixtures(project: Project) -> Fixtures:
     return Fixtures(status, done.stdout.strip() or f"`proto-guard fixtures verify` ended with {done.returncode}")
 
 
-def _give_up(status: int, message: str) -> int:
+def _give_up(message: str) -> None:
     """No SARIF is written: an empty report would close the repository's open alerts."""
     _log(github.command("error", message, title="proto-guard could not judge"))
     _append("GITHUB_STEP_SUMMARY", markdown.document("could not judge", [("Cause", _items(message))], _SUMMARY_BYTES))
     _append("GITHUB_OUTPUT", "verdict=error\nbump=\n")
-    return status
 
 
 def _items(text: str) -> list[str]:
@@ -132,4 +121,4 @@ def _append(variable: str, text: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(guarded(_run, _give_up))

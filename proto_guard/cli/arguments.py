@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from proto_guard import __version__
 from proto_guard.errors import CannotJudge
+from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
 from proto_guard.report import FORMATS
 
@@ -40,7 +41,18 @@ def _against(command: ArgumentParser) -> None:
         "--against",
         action="append",
         metavar="SPEC",
-        help="a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN or ci; repeatable (default: HEAD)",
+        help="a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN, ci, a descriptor set, a folder or "
+        "grpc[s]://HOST:PORT; repeatable (default: HEAD)",
+    )
+    _servers(command)
+
+
+def _servers(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--header", dest="headers", action="append", metavar="'KEY: VALUE'", help="metadata for a server; repeatable"
+    )
+    command.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help=f"a server's deadline (default: {DEFAULT_TIMEOUT:g})"
     )
 
 
@@ -76,12 +88,14 @@ def _fixtures(fixtures: ArgumentParser) -> None:
 
 def _check(check: ArgumentParser) -> None:
     check.add_argument("--staged", action="store_true", help="judge the index instead")
-    check.add_argument("--all", action="store_true", help="compile every file, not only what the change can reach")
+    check.add_argument(
+        "--all", dest="all_files", action="store_true", help="compile every file, not only what the change can reach"
+    )
 
 
 def _compare(compare: ArgumentParser) -> None:
-    compare.add_argument("old", type=Path, metavar="OLD")
-    compare.add_argument("new", type=Path, metavar="NEW")
+    compare.add_argument("old", metavar="OLD")
+    compare.add_argument("new", metavar="NEW")
 
 
 def _hook(hook: ArgumentParser) -> None:
@@ -90,8 +104,12 @@ def _hook(hook: ArgumentParser) -> None:
 
 def _accept(accept: ArgumentParser) -> None:
     accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")
-    accept.add_argument("--rule", action="append", help="only this rule; repeatable")
-    accept.add_argument("--symbol", action="append", help="only this symbol; repeatable")
+    accept.add_argument(
+        "--rule", dest="rules", metavar="RULE", action="append", default=[], help="only this rule; repeatable"
+    )
+    accept.add_argument(
+        "--symbol", dest="symbols", metavar="SYMBOL", action="append", default=[], help="only this symbol; repeatable"
+    )
     accept.add_argument("--staged", action="store_true", help="the errors of the index")
     accept.add_argument("--fail-on", choices=SEVERITIES, help="with `warning`, waive warnings too")
 
@@ -119,14 +137,16 @@ def _rules(rules: ArgumentParser) -> None:
 
 def _explain(explain: ArgumentParser) -> None:
     explain.add_argument("rule", metavar="RULE")
-    explain.set_defaults(module="rules")
 
 
 _IN_GIT = (_paths, _against, _settings)
 # Each is run by the module of its name.
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
     "check": ("judge the work tree against each baseline", (*_IN_GIT, _verdict, _check)),
-    "compare": ("judge two files, folders or descriptor sets, without git", (_settings, _verdict, _compare)),
+    "compare": (
+        "judge two files, folders, descriptor sets or servers, without git",
+        (_settings, _servers, _verdict, _compare),
+    ),
     "hook": (
         "judge what is being committed or pushed, then update the fixtures",
         (_against, _settings, _verdict, _hook),
@@ -142,21 +162,20 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
 }
 
 
-def parse(argv: Sequence[str]) -> Namespace:
+def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
+    """The command, and the arguments for its module's `run`. The flags that commands share become `options`."""
     top = _Parser(
         prog="proto-guard", description="Stops a breaking Protobuf change before it is committed.", allow_abbrev=False
     )
     top.add_argument("--version", action="version", version=f"proto-guard {__version__}")
-    # What a command does not offer is unset, so that all can share one way to read settings.
-    top.set_defaults(
-        level=None, readers=None, config=None, imports=None, verbose=False, against=None, fail_on=None, paths=()
-    )
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    # Declaring every command would cost each commit several milliseconds.
-    for name in argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS:
+    named = argv and argv[0] in _COMMANDS  # declaring the others would cost each commit several milliseconds
+    for name in argv[:1] if named else _COMMANDS:
         summary, groups = _COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(module=name)
         for group in groups:
             group(command)
-    return top.parse_args(argv)
+    arguments = vars(top.parse_args(argv))
+    if shared := {name: arguments.pop(name) for name in Options._fields if name in arguments}:
+        arguments["options"] = Options(**{name: value for name, value in shared.items() if value is not None})
+    return arguments.pop("command"), arguments

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from typing import Any
 
-from proto_guard.cli.fixtures_project import FixturesProject, fixtures_at, held_by
+from proto_guard.cli.fixtures_project import FixturesProject, fixtures_at, held_by, open_fixtures
 from proto_guard.cli.reporting import warn
 from proto_guard.console import printable
 from proto_guard.errors import CannotJudge, suggestion
@@ -21,22 +20,24 @@ from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.trees import DiskTree, GitTree
 from proto_guard.fixtures.update import Update
 from proto_guard.fixtures.verify import Verification
+from proto_guard.judging.baselines import resolve_baselines
+from proto_guard.judging.options import Options
 from proto_guard.report.phrases import count
 
 _LISTED = 20
 
 
-def run(arguments: Namespace) -> int:
-    action = {"update": _update, "verify": _verify, "retire": _retire, "prune": _prune}[arguments.action]
-    return action(FixturesProject(arguments, Path.cwd(), needs_git=action is _update), arguments)
+def run(options: Options, action: str, verbose: bool, **arguments: Any) -> int:
+    actions: dict[str, Callable[..., int]] = {"update": _update, "verify": _verify, "retire": _retire, "prune": _prune}
+    with open_fixtures(options, needs_git=action == "update") as place:
+        return actions[action](place, **arguments)
 
 
-def _update(place: FixturesProject, arguments: Namespace) -> int:
-    project, catalog = place.project, place.catalog
-    assert project
-    plan = Update(catalog, place.store, held_by(project, project.baselines())).run()
+def _update(place: FixturesProject) -> int:
+    workspace, catalog = place.workspace, place.catalog
+    plan = Update(catalog, place.store, held_by(workspace, resolve_baselines(workspace))).run()
     changed = plan.apply(place.root)
-    warn([*project.notices, *plan.notices])
+    warn([*workspace.notices, *plan.notices])
     left = Store(DiskTree(place.root), plan.top).load() if changed else place.store
     problems = [it for it in damage(left, _outputs(catalog)) if it.kind != "orphaned"]
     verdict = f"some fixtures in {plan.top} are damaged" if problems else f"the fixtures in {plan.top} are up to date"
@@ -75,21 +76,22 @@ def problems_of(
     return [*damaged, *stale, *verification.replay()]
 
 
-def _problems(place: FixturesProject, arguments: Namespace) -> list[Problem]:
+def _problems(place: FixturesProject) -> list[Problem]:
     """History is not needed. Where there is a last commit, it shows a whole folder that was deleted since."""
     holders: list[GitTree] = []
     head = None
-    if project := place.project:
-        head = fixtures_at(project, project.head) if project.head else None
-        if arguments.against:
-            holders += held_by(project, project.baselines()).baselines
-        elif head and "HEAD" in project.settings.against:
+    workspace = place.workspace
+    if workspace.checkout:
+        head = fixtures_at(workspace, workspace.head) if workspace.head else None
+        if workspace.options.against:
+            holders += held_by(workspace, resolve_baselines(workspace)).baselines
+        elif head and "HEAD" in workspace.settings.against:
             holders.append(head)
     return problems_of(place.catalog, place.store, holders, head)
 
 
-def _verify(place: FixturesProject, arguments: Namespace) -> int:
-    problems = _problems(place, arguments)
+def _verify(place: FixturesProject) -> int:
+    problems = _problems(place)
     print("".join(f"{problem.text()}\n" for problem in problems), end="")
     generations = place.store.generations.values()
     samples = count(sum(len(generation.samples) for generation in generations), "fixture")
@@ -98,46 +100,46 @@ def _verify(place: FixturesProject, arguments: Namespace) -> int:
     return int(bool(problems))
 
 
-def _chooser(arguments: Namespace, store: Store) -> Callable[[str], bool]:
+def _chooser(names: Sequence[str], store: Store) -> Callable[[str], bool]:
     known = {generation.place[1] for generation in store.load().generations.values()}
     known.update(folder.split("/")[-2] for folder in store.dropped)
     known.update(path.split("/")[-3] for path in store.unreadable if path.count("/") > 2)
-    for pattern in arguments.names:
+    for pattern in names:
         if not any(fnmatchcase(name, pattern) for name in known):
             near = suggestion(pattern, sorted(known))
             raise CannotJudge(f"no fixture is of {pattern}", near if near.endswith("?") else "give a full name")
-    return lambda name: not arguments.names or any(fnmatchcase(name, pattern) for pattern in arguments.names)
+    return lambda name: not names or any(fnmatchcase(name, pattern) for pattern in names)
 
 
-def _retire(place: FixturesProject, arguments: Namespace) -> int:
-    if not arguments.reason.strip():
+def _retire(place: FixturesProject, names: Sequence[str], reason: str) -> int:
+    if not reason.strip():
         raise CannotJudge("--reason is empty", "say why the old data no longer matters")
-    chosen = _chooser(arguments, place.store)
-    problems = [it for it in _problems(place, arguments) if (it.breach or it.folders) and chosen(it.symbol)]
-    plan = retirement(place.store, problems, arguments.reason.strip())
+    chosen = _chooser(names, place.store)
+    problems = [it for it in _problems(place) if (it.breach or it.folders) and chosen(it.symbol)]
+    plan = retirement(place.store, problems, reason.strip())
     lines = describe(plan, plan.apply(place.root))
     _say([*(f"retired: {problem.message}" for problem in problems), *lines] or ["there is nothing to retire"])
     return 0
 
 
-def _prune(place: FixturesProject, arguments: Namespace) -> int:
-    if arguments.keep < 0:
+def _prune(place: FixturesProject, names: Sequence[str], keep: int, reason: str | None, dry_run: bool) -> int:
+    if keep < 0:
         raise CannotJudge("--keep is negative", "give the number of past generations to keep")
-    store, chosen = place.store, _chooser(arguments, place.store)
+    store, chosen = place.store, _chooser(names, place.store)
     verification = Verification(place.catalog, store)
     if stale := verification.staleness():
         raise CannotJudge(f"the fixtures are not current: {stale[0].message}", f"{stale[0].fix} first")
-    past = past_generations(verification, arguments.keep, chosen)
-    if past and not arguments.dry_run and not (arguments.reason or "").strip():
-        names = {generation.place[1] for generation in past}
-        if broken := next((it for it in verification.replay() if it.symbol in names), None):
+    past = past_generations(verification, keep, chosen)
+    if past and not dry_run and not (reason or "").strip():
+        types = {generation.place[1] for generation in past}
+        if broken := next((it for it in verification.replay() if it.symbol in types), None):
             raise CannotJudge(
                 f"pruning would hide what `verify` reports: {broken.message}",
                 "mend that first, or say with `--reason TEXT` why the old data no longer matters",
             )
-    plan = pruning(store, past, arguments.reason)
+    plan = pruning(store, past, reason)
     plan.remove(remains(store, chosen))
-    if arguments.dry_run:
+    if dry_run:
         lines = [f"would remove {folder}" for folder in dict.fromkeys(map(posixpath.dirname, plan.removals))]
     else:
         lines = describe(plan, plan.apply(place.root))

@@ -8,12 +8,11 @@ import sys
 from collections.abc import Sequence
 
 from proto_guard.cli.fixtures_project import held_by
-from proto_guard.cli.project import Project
 from proto_guard.cli.reporting import warn
 from proto_guard.config.globs import is_within
-from proto_guard.config.load import BUF_FILES
 from proto_guard.config.settings import SampleSettings
 from proto_guard.console import printable, tell
+from proto_guard.files import BUF_FILES, path_inside
 from proto_guard.fixtures.catalog import Catalog
 from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.layout import ATTRIBUTES, MANIFEST, file_folder, same_content, unseal
@@ -22,40 +21,41 @@ from proto_guard.fixtures.problems import Problem, damage
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.trees import DiskTree, GitTree, Overlay, Tree
 from proto_guard.fixtures.update import Update
+from proto_guard.judging.versions import Version
+from proto_guard.judging.workspace import Workspace
 from proto_guard.report.phrases import count
-from proto_guard.snapshots.baselines import Baseline
 
 _NAMED_PATHS = 12
 
 
-def verify_pushed(project: Project) -> int:
+def verify_pushed(workspace: Workspace) -> int:
     from proto_guard.cli.fixtures import problems_of
 
-    assert project.pushed
-    catalog = Catalog(project.compiler, project.settings, project.progress)
-    tree = GitTree(project.repository, project.repository.tree(project.pushed))
+    assert workspace.candidate.commit
+    catalog = Catalog(workspace.compiler(), workspace.settings, workspace.progress)
+    tree = GitTree(workspace.repository, workspace.repository.tree(workspace.candidate.commit))
     return _report(problems_of(catalog, Store(tree, catalog.fixtures.dir)))
 
 
-def update_for_commit(project: Project, baselines: Sequence[Baseline], staged: list[str] | None) -> int:
-    """`staged` is what the commit changes; None where the work tree is judged."""
-    catalog = Catalog(project.compiler, project.settings, project.progress)
-    repository, top = project.repository, catalog.fixtures.dir
-    index, disk = GitTree(repository, repository.index), DiskTree(project.root)
-    judged: Tree = disk if staged is None else index
-    held = held_by(project, baselines)
-    touched = set(repository.staged_paths() if staged is None else staged)
-    samples = [path for sample in catalog.fixtures.samples for path in (sample.source, sample.output) if path]
-    if staged is None:
-        watched = [top, *samples, *filter(None, [_settings_path(project)])]
-        touched.update(project.checkout.status, repository.disk_status(*(f":(literal){path}" for path in watched)))
+def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> int:
+    staged = workspace.options.staged
+    catalog = Catalog(workspace.compiler(), workspace.settings, workspace.progress)
+    repository, top = workspace.repository, catalog.fixtures.dir
+    index, disk = GitTree(repository, repository.index), DiskTree(workspace.root)
+    judged: Tree = index if staged else disk
+    held = held_by(workspace, baselines)
+    touched = set(repository.touched(workspace.head).paths)
+    samples = catalog.fixtures.sample_paths
+    if workspace.checkout and not staged:
+        watched = [top, *samples, *filter(None, [_settings_path(workspace)])]
+        touched.update(workspace.checkout.status, repository.disk_status(*(f":(literal){path}" for path in watched)))
 
-    files = _reached(project, catalog, held, touched, judged)
+    files = _reached(workspace, catalog, held, touched, judged)
     own = [it for it in catalog.fixtures.samples if files is None or _is_reached(it, catalog, files, touched)]
     update = Update(catalog, Store(judged, top), held, files, own)
     plan = update.run()
     _align(plan, update, disk if judged is index else index)
-    written = plan.apply(project.root)
+    written = plan.apply(workspace.root)
     warn(plan.notices)
 
     result = Store(Overlay(judged, {**plan.writes, **dict.fromkeys(plan.removals)}), top)
@@ -64,27 +64,28 @@ def update_for_commit(project: Project, baselines: Sequence[Baseline], staged: l
     problems = [it for it in damage(result, set(samples)) if it.kind != "orphaned" or it.path in touched]
     absent = plan.pending(index)
     if absent:
-        _ask_to_add(project, plan, absent, bool(written))
+        _ask_to_add(workspace, plan, absent, bool(written))
     elif written:
         tell("note", f"{count(len(written), 'fixture file')} on disk differed from the index, and no longer do")
-    return _report(problems) or int(bool(absent) or (bool(written) and staged is None))
+    return _report(problems) or int(bool(absent) or (bool(written) and not staged))
 
 
-def _settings_path(project: Project) -> str | None:
-    file = project.settings.file
-    inner = file and file.resolve().is_relative_to(project.root.resolve())
-    return project.relative(file) if file and inner else None
+def _settings_path(workspace: Workspace) -> str | None:
+    file = workspace.settings.file
+    return path_inside(file, workspace.root) if file else None
 
 
-def _reached(project: Project, catalog: Catalog, held: Held, touched: set[str], judged: Tree) -> set[str] | None:
+def _reached(workspace: Workspace, catalog: Catalog, held: Held, touched: set[str], judged: Tree) -> set[str] | None:
     """The schema files whose fixtures the commit can affect; None for all of them."""
     top = catalog.fixtures.dir
-    settings_changed = _settings_path(project) in touched or any(posixpath.basename(it) in BUF_FILES for it in touched)
+    settings_changed = _settings_path(workspace) in touched or any(
+        posixpath.basename(it) in BUF_FILES for it in touched
+    )
     if not touched or settings_changed or judged.read(f"{top}/{ATTRIBUTES}") is None:
         return None
     edited = {path for path in touched if path.endswith(".proto")}
     # The check has compiled the edited files, and those whose meaning the edit may have changed.
-    files = edited | set(project.compiler.files)
+    files = edited | set(workspace.compiler().files)
     trees = [judged, *filter(None, [held.head])]
     files |= _files_of([path for path in touched if is_within(path, top)], trees, top)
     if edited and held.head and held.head not in held.baselines:
@@ -129,11 +130,11 @@ def _align(plan: Plan, update: Update, other: Tree) -> None:
     update.remove_trials(Store(other, plan.top))
 
 
-def _ask_to_add(project: Project, plan: Plan, absent: list[str], just_written: bool) -> None:
+def _ask_to_add(workspace: Workspace, plan: Plan, absent: list[str], just_written: bool) -> None:
     ours = [path for path in absent if path not in plan.outputs]
     names = [*dict.fromkeys(path if path.endswith(ATTRIBUTES) else posixpath.dirname(path) for path in ours)]
     names = ([plan.top] if len(names) > _NAMED_PATHS else names) + [path for path in absent if path in plan.outputs]
-    force = ["-f"] if project.repository.ignored(absent) else []
+    force = ["-f"] if workspace.repository.ignored(absent) else []
     literal = (f":(literal){name}" if name[0] in ":-" or set(name) & set("*?[") else name for name in names)
     state = "were updated, and are" if just_written else "are"
     lines = [f"the golden fixtures {state} not in the commit yet. From the top of the repository, run:"]

@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 import textwrap
-from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +15,13 @@ from proto_guard.cli import init_texts
 from proto_guard.cli.init_hook import has_hook, with_entry
 from proto_guard.cli.init_origin import Origin, installed_from
 from proto_guard.cli.init_texts import PLACEHOLDER, Survey
-from proto_guard.config.load import BUF_FILES, OWN_FILE, PYPROJECT, has_our_table
+from proto_guard.config.load import has_our_table
 from proto_guard.console import printable, tell
-from proto_guard.files import decode_text, encode_like, inside, write_atomically
+from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, encode_like, inside, write_atomically
 from proto_guard.report.phrases import count
 from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.tags import series
 from proto_guard.snapshots.tracked import Checkout, WorkTreeSnapshot
-from proto_guard.snapshots.versions import series
 
 HOOKS, WORKFLOW = ".pre-commit-config.yaml", ".github/workflows/proto-guard.yml"
 _VENDORED = re.compile(r"(?:[^/]+/)*?(?:vendor|third[_-]?party|3rd[_-]?party|node_modules)(?=/)")
@@ -36,9 +35,9 @@ class Step(NamedTuple):
     warning: str | None = None
 
 
-def run(_: Namespace) -> int:
-    repository = Repository.discover(Path.cwd())
-    root, survey, origin = repository.root, _survey(repository), installed_from()
+def run() -> int:
+    with Repository.discover(Path.cwd()) as repository:
+        root, survey, origin = repository.root, _survey(repository), installed_from()
     steps = [_configuration(root, survey), _hook(root, origin), _workflow(root, survey, origin)]
     # Every path is checked before the first is written.
     writes = {step.path: (inside(root, step.path), step.data) for step in steps if step.data}

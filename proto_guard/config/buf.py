@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proto_guard.config.buf_rules import CATEGORIES, expand, translate
 from proto_guard.config.globs import is_within
-from proto_guard.config.settings import Policy
+from proto_guard.config.policy import Policy
 from proto_guard.config.table import Table
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, diagnose_text, to_utf8

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from proto_guard.config.settings import Policy, Selector
+from proto_guard.config.policy import Policy, Selector
 from proto_guard.levels import RANK, Level
 
 CATEGORIES: dict[str, Level] = {

@@ -11,8 +11,10 @@ from proto_guard.config.globs import is_within
 from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Settings
 from proto_guard.errors import CannotJudge
+from proto_guard.files import path_inside, read_if_present
 from proto_guard.schema.imports import ImportPaths
-from proto_guard.schema.sources import Source, read_descriptor_set
+from proto_guard.schema.sources import DescribedSource, Source
+from proto_guard.snapshots.described import read_descriptor_set
 from proto_guard.snapshots.snapshot import Snapshot, read_disk
 
 if TYPE_CHECKING:
@@ -22,31 +24,27 @@ LookUp = Callable[[str], Source | None]
 
 
 def import_paths(
-    settings: Settings, snapshot: Snapshot, top: Path, *, is_baseline: bool = False, other_top: Path | None = None
+    settings: Settings, snapshot: Snapshot, *, is_baseline: bool = False, other: Snapshot | None = None
 ) -> ImportPaths:
-    """What a snapshot holds is read from it, not the disk. Its paths start from `top`; in `compare`, the other side's
-    start from `other_top`.
-    """
+    """What a snapshot holds is read from it, not from the disk. `other` is the side that it is compared with."""
+    top = snapshot.root
     roots: list[str] = []
     outside: list[LookUp] = []
     fallback: list[LookUp] = []
-    entries = [("-I", path, None) for path in settings.import_flags]
-    named = [(key, settings.base / path, path) for key in ("roots", "include") for path in getattr(settings, key)]
-    for key, location, relative in (*entries, *named):
-        if relative is None and location.resolve().is_relative_to(top.resolve()):
-            relative = location.resolve().relative_to(top.resolve()).as_posix()
+    entries = [("-I", path, path_inside(path, top)) for path in settings.import_flags]
+    entries += (("roots", settings.base / path, path) for path in settings.roots)
+    entries += (("include", settings.base / path, path) for path in settings.include)
+    for key, location, relative in entries:
         if relative and any(is_within(path, relative) for path in snapshot.ids):
             roots.append(relative)
         elif location.is_dir():
             # A baseline may hold the same files under another folder, and its own must win over today's.
-            in_tree = location.resolve().is_relative_to(top.resolve())
-            moved = is_baseline and in_tree and key == "roots"
-            theirs = other_top and _overlap(location, other_top) and not _overlap(location, top)
+            moved = is_baseline and key == "roots" and path_inside(location, top)
+            theirs = other and _overlap(location, other.root) and not _overlap(location, top)
             (fallback if moved or theirs else outside).append(_folder(location, relative))
-        elif data := (relative and snapshot.read_any(relative)) or (location.is_file() and location.read_bytes()):
-            outside.append(read_descriptor_set(relative or str(location), data).get)
-        elif location.is_file():
-            read_descriptor_set(relative or str(location), b"")
+        elif (data := _content(snapshot, location, relative)) is not None:
+            files = read_descriptor_set(relative or str(location), data).descriptors
+            outside.append({name: DescribedSource(file) for name, file in files.items()}.get)
         elif not is_baseline:
             raise CannotJudge(
                 f"{key} names {relative or location}, which does not exist", "correct the path, or create it"
@@ -64,8 +62,13 @@ def import_paths(
     return ImportPaths(roots_for, outside, fallback)
 
 
+def _content(snapshot: Snapshot, location: Path, relative: str | None) -> bytes | None:
+    committed = snapshot.read_any(relative) if relative else None
+    return committed or read_if_present(location.parent, location.name)
+
+
 def _overlap(one: Path, other: Path) -> bool:
-    return one.resolve().is_relative_to(other.resolve()) or other.resolve().is_relative_to(one.resolve())
+    return bool(path_inside(one, other) or path_inside(other, one))
 
 
 def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:

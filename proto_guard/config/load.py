@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from proto_guard.config.globs import Globs
-from proto_guard.config.settings import FixtureSettings, Layer, Lineage, SampleSettings, Settings, Waiver
+from proto_guard.config.policy import Layer
+from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings, Settings, Waiver
 from proto_guard.config.table import Table, normal_path
 from proto_guard.errors import CannotJudge, suggestion
-from proto_guard.files import decode_text, diagnose_text, read_if_present, to_utf8
+from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagnose_text, read_if_present, to_utf8
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
+from proto_guard.snapshots.described import is_server
 from proto_guard.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
 
-OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
-BUF_FILES = ("buf.yaml", "buf.work.yaml")
 _POLICY_KEYS = ("level", "readers", "rules")
 _KEYS = (
     *_POLICY_KEYS, "fail_on", "against", "roots", "include", "exclude", "protected_options",
@@ -32,25 +32,24 @@ _OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guar
 
 def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path | None = None) -> Settings:
     """`read` gives a file at the top of the repository; `chosen` is --config."""
-    settings = Settings(base)
     if chosen:
         try:
-            found: tuple[Path, str, bytes] | None = chosen, str(chosen), chosen.read_bytes()
+            data = chosen.read_bytes()
         except OSError as error:
             raise CannotJudge(f"cannot read {chosen}: {error.strerror}", "give --config an existing file") from error
-    elif (data := read(OWN_FILE)) is not None:
-        found = base / OWN_FILE, OWN_FILE, data
-    else:
-        data = read(PYPROJECT)
-        found = (base / PYPROJECT, PYPROJECT, data) if data and has_our_table(data) else None
-    if found:
-        file, label, data = found
-        document = Table(parse_toml(label, data), label)
-        nested = file.name == PYPROJECT or "proto-guard" in document.table("tool").data
-        if not nested or "proto-guard" in document.table("tool").data:
-            settings.file = file
-            _apply(document.table("tool").table("proto-guard") if nested else document, settings)
-    return settings
+        return _parsed(base, chosen, str(chosen), data)
+    if (own := read(OWN_FILE)) is not None:
+        return _parsed(base, base / OWN_FILE, OWN_FILE, own)
+    if (pyproject := read(PYPROJECT)) and has_our_table(pyproject):
+        return _parsed(base, base / PYPROJECT, PYPROJECT, pyproject)
+    return Settings(base)
+
+
+def _parsed(base: Path, file: Path, label: str, data: bytes) -> Settings:
+    document = Table(parse_toml(label, data), label)
+    if "proto-guard" in document.table("tool").data:
+        return _settings(base, file, document.table("tool").table("proto-guard"))
+    return Settings(base) if file.name == PYPROJECT else _settings(base, file, document)
 
 
 def settings_on_disk(folder: Path, chosen: Path | None = None) -> Settings:
@@ -93,23 +92,36 @@ def check_rule(rule: str, where: str) -> str:
     return rule
 
 
-def _apply(table: Table, settings: Settings) -> None:
+def _settings(base: Path, file: Path, table: Table) -> Settings:
     table.only(_KEYS)
-    settings.top = _layer(table)
-    settings.fail_on = table.choice("fail_on", SEVERITIES) or "error"
-    settings.against = table.texts("against") or ("HEAD",)
-    settings.roots = table.paths("roots")
-    settings.include = table.paths("include")
-    settings.exclude = _globs(table, "exclude")
-    settings.protected_options = [name.strip("().") for name in table.texts("protected_options")]
-    for override in table.tables("override"):
-        if not override.only(("paths", *_POLICY_KEYS)).texts("paths"):
-            raise override.error("paths", "is required", 'add paths = ["folder/**"]')
-        settings.overrides.append((_globs(override, "paths"), _layer(override)))
-    settings.lineages = [_lineage(lineage) for lineage in table.tables("lineage")]
-    settings.waivers = [_waiver(allow) for allow in table.tables("allow")]
-    if "fixtures" in table.data:
-        settings.fixtures = _fixtures(table.table("fixtures"))
+    return Settings(
+        base,
+        file,
+        top=_layer(table),
+        fail_on=table.choice("fail_on", SEVERITIES) or "error",
+        against=_against(table),
+        roots=table.paths("roots"),
+        include=table.paths("include"),
+        exclude=_globs(table, "exclude"),
+        protected_options=[name.strip("().") for name in table.texts("protected_options")],
+        overrides=[_override(override) for override in table.tables("override")],
+        lineages=[_lineage(lineage) for lineage in table.tables("lineage")],
+        waivers=[_waiver(allow) for allow in table.tables("allow")],
+        fixtures=_fixtures(table.table("fixtures")) if "fixtures" in table.data else None,
+    )
+
+
+def _against(table: Table) -> tuple[str, ...]:
+    if any(map(is_server, table.texts("against"))):
+        problem = "names a server, which would let a pull request choose what CI connects to"
+        raise table.error("against", problem, "name it with --against, or with the Action's `against` input")
+    return table.texts("against") or ("HEAD",)
+
+
+def _override(table: Table) -> tuple[Globs, Layer]:
+    if not table.only(("paths", *_POLICY_KEYS)).texts("paths"):
+        raise table.error("paths", "is required", 'add paths = ["folder/**"]')
+    return _globs(table, "paths"), _layer(table)
 
 
 def _globs(table: Table, key: str) -> Globs:

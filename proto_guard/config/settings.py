@@ -2,61 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.config.globs import Globs, is_within
-from proto_guard.levels import RANK, Level, Readers, Severity
+from proto_guard.config.policy import Layer, Policy
+from proto_guard.levels import Severity
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
-
-NOTHING: Mapping[Any, Any] = MappingProxyType({})
-# A rule, and which of its options is meant: "" for all of them.
-Selector = tuple[str, str]
-
-
-class Policy(NamedTuple):
-    level: Level = "source"
-    readers: Readers = "both"
-    rules: Mapping[str, str] = NOTHING  # rule id -> "error", "warning" or "off"
-    # The rest come from buf.yaml, which switches single checks on and off.
-    lowered: Mapping[Selector, Level | None] = NOTHING
-    raised: Mapping[Selector, Level] = NOTHING
-    only_raised: bool = False
-    ignore_unstable: bool = False
-
-    def level_for(self, rule: str, option: str | None) -> Level | None:
-        """The level at which this change is judged; None if it is not."""
-        if self.rules.get(rule) == "off":
-            return None
-        if rule in self.rules or not (self.lowered or self.raised):
-            return self.level
-
-        def meant(selector: Selector) -> bool:
-            return selector in ((rule, ""), (rule, option))
-
-        levels = [level for selector, level in self.raised.items() if meant(selector)]
-        level = max(levels if self.only_raised else [self.level, *levels], key=RANK.__getitem__, default=None)
-        for selector, ceiling in self.lowered.items():
-            if level and meant(selector):
-                level = ceiling and min(level, ceiling, key=RANK.__getitem__)
-        return level
-
-
-class Layer(NamedTuple):
-    """The policy keys that one source sets: the file's top, an override, a lineage or the flags."""
-
-    level: Level | None = None
-    readers: Readers | None = None
-    rules: Mapping[str, str] = NOTHING
-
-    def over(self, policy: Policy) -> Policy:
-        if self.level:
-            policy = policy._replace(level=self.level, raised=NOTHING, only_raised=False)
-        return policy._replace(readers=self.readers or policy.readers, rules={**policy.rules, **self.rules})
 
 
 class Lineage(NamedTuple):
@@ -85,25 +40,28 @@ class FixtureSettings(NamedTuple):
     messages: tuple[str, ...] | None  # None: every message in the judged files
     samples: tuple[SampleSettings, ...]
 
+    @property
+    def sample_paths(self) -> list[str]:
+        return [path for sample in self.samples for path in (sample.source, sample.output) if path]
 
-class Settings:
-    def __init__(self, base: Path) -> None:
-        self.base = base  # what relative paths start from
-        self.file: Path | None = None  # the configuration file, if there is one
-        self.top = Layer()
-        self.flags = Layer()
-        self.overrides: list[tuple[Globs, Layer]] = []
-        self.fail_on: Severity = "error"
-        self.against: Sequence[str] = ("HEAD",)
-        self.roots: Sequence[str] = ()
-        self.include: Sequence[str] = ()
-        self.import_flags: Sequence[Path] = ()
-        self.exclude = Globs()
-        self.protected_options: Sequence[str] = ()
-        self.lineages: Sequence[Lineage] = ()
-        self.waivers: Sequence[Waiver] = ()
-        self.fixtures: FixtureSettings | None = None
-        self.buf: BufWorkspace | None = None
+
+class Settings(NamedTuple):
+    base: Path  # what relative paths start from
+    file: Path | None = None  # the configuration file, if there is one
+    top: Layer = Layer()
+    flags: Layer = Layer()
+    overrides: Sequence[tuple[Globs, Layer]] = ()
+    fail_on: Severity = "error"
+    against: Sequence[str] = ("HEAD",)
+    roots: Sequence[str] = ()
+    include: Sequence[str] = ()
+    import_flags: Sequence[Path] = ()
+    exclude: Globs = Globs()
+    protected_options: Sequence[str] = ()
+    lineages: Sequence[Lineage] = ()
+    waivers: Sequence[Waiver] = ()
+    fixtures: FixtureSettings | None = None
+    buf: BufWorkspace | None = None
 
     def policy_for(self, path: str, lineage: Lineage | None = None) -> Policy:
         policy = self.top.over(self.buf.policy_for(path) if self.buf else Policy())

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from proto_guard.config.load import PYPROJECT, parse_toml
+from proto_guard.config.load import parse_toml
 from proto_guard.edits.lines import insert_paragraph, line_end_of, lines_of
 from proto_guard.errors import CannotJudge
-from proto_guard.files import decode_text, encode_like, to_utf8
+from proto_guard.files import PYPROJECT, decode_text, encode_like, to_utf8
 
 Entry = Mapping[str, str]
 _NESTED = ("tool", "proto-guard")

@@ -32,6 +32,8 @@ class Witness(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """Public: the attributes down to `witness`, which are the keys of the JSON format."""
+
     rule: str
     severity: Severity
     level: Level
@@ -67,28 +69,40 @@ class SafeChange(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """Public: `ok`, `bump`, `findings`, `notices`, `hints` and `baselines`."""
+
     findings: Sequence[Finding] = ()  # by path and line; waived ones too
     safe_changes: Sequence[SafeChange] = ()
-    beyond: int = 0  # breaks of a stricter level than the chosen one
-    level: Level = "source"
+    beyond: Sequence[SafeChange] = ()  # those of them that break a stricter level than the chosen one
+    levels: Sequence[Level] = ("source",)  # at which the change was judged, the strictest last
     baselines: Sequence[str] = ()
     changed_files: int = 0
     notices: Sequence[str] = ()  # what could not be judged, and why
     hints: Sequence[str] = ()
+    details: Sequence[str] = ()  # for --verbose
     fail_on: Severity = "error"
-    standing: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
+    routine: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
+
+    def __bool__(self) -> bool:
+        """A tuple is always true, which would let `assert check()` pass any break."""
+        return self.ok
+
+    @property
+    def level(self) -> Level:
+        return self.levels[-1]
 
     def blocks(self, finding: Finding) -> bool:
         return finding.waived is None and (finding.severity == "error" or self.fail_on == "warning")
 
     @property
-    def blocked(self) -> bool:
-        return any(map(self.blocks, self.findings))
+    def ok(self) -> bool:
+        """Whether nothing blocks."""
+        return not any(map(self.blocks, self.findings))
 
     @property
     def bump(self) -> Bump:
         """A waived break is still a break. What only sets one side-by-side version apart from another is none."""
-        own = [finding for finding in self.findings if not set(finding.baselines) <= set(self.standing)]
+        own = [finding for finding in self.findings if not set(finding.baselines) <= set(self.routine)]
         if any(finding.severity == "error" for finding in own):
             return "major"
         if self.safe_changes or own:

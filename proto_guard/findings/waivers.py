@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from proto_guard.config.load import check_rule
-from proto_guard.config.settings import Waiver
+from proto_guard.config.settings import Settings, Waiver
 from proto_guard.errors import CannotJudge
 from proto_guard.rules.engine import Breach
+from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.text import comments
 
 _MARK = re.compile(r"[\s/*]*proto-guard(\s*:|(?=\s+allow\s))(.*?)(?:\*/)?\s*$")
@@ -67,3 +68,17 @@ class Waivers:
             if waiver.path in paths or (breach.new is None and waiver.origin.startswith(f"{waiver.path}:")):
                 return waiver
         return None
+
+
+def read_waivers(candidate: Compiler, settings: Settings, paths: Iterable[str], *, any_file: bool = False) -> Waivers:
+    """Those of the configuration and of these files; with `any_file`, also of every other file that has some."""
+    snapshot = candidate.snapshot
+    wanted = {path for path in paths if path in snapshot.ids}
+    if any_file:
+        suspects = snapshot.search(["file-deleted"])
+        judged = filter(settings.judges, snapshot.ids if suspects is None else suspects)
+        wanted.update(path for path in judged if b"file-deleted" in snapshot.skim(path))
+    waivers = list(settings.waivers)
+    for path in sorted(wanted):
+        waivers += inline_waivers(path, candidate.resolver.source(path).text)
+    return Waivers(waivers)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from proto_guard.config.settings import Lineage, Policy, Settings
+from proto_guard.config.policy import Policy
+from proto_guard.config.settings import Lineage, Settings
 from proto_guard.levels import RANK, Level, Readers, Severity
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm

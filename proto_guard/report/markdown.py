@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from proto_guard.findings.finding import Finding, Verdict
+from proto_guard.findings.finding import Finding, SafeChange, Verdict
 from proto_guard.report.markup import code, escape
 from proto_guard.report.phrases import effect, place, summary, way_to_waive
 
@@ -21,14 +21,14 @@ def sections(verdict: Verdict) -> list[Section]:
     for finding in verdict.findings:
         kind = finding.severity if finding.waived is None else "waived"
         entries[kind].append(_entry(finding, verdict.blocks(finding)))
-    changes = [(it.kind == "changed", f"{escape(it.message)} ({code(it.path)})") for it in verdict.safe_changes]
+    beyond = set(verdict.beyond)
     return [
         ("Notices", [escape(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
         ("Breaking changes", entries["error"]),
         ("Warnings", entries["warning"]),
         ("Waived", entries["waived"]),
-        ("Breaking only at a stricter level", [text for stricter, text in changes if stricter]),
-        ("Safe changes", [text for stricter, text in changes if not stricter]),
+        ("Breaking only at a stricter level", [_change(it) for it in verdict.beyond]),
+        ("Safe changes", [_change(it) for it in verdict.safe_changes if it not in beyond]),
     ]
 
 
@@ -51,6 +51,10 @@ def document(title: str, parts: Sequence[Section], limit: float = float("inf")) 
         if left_out:
             lines.append(f"- ... and {left_out} more, for which there is no room here")
     return "\n".join(lines) + "\n"
+
+
+def _change(change: SafeChange) -> str:
+    return f"{escape(change.message)} ({code(change.path)})"
 
 
 def _entry(finding: Finding, blocks: bool) -> str:

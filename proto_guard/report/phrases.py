@@ -20,15 +20,16 @@ def baseline_names(labels: Sequence[str]) -> str:
 
 def summary(verdict: Verdict) -> str:
     """The result in one line."""
-    standing = [finding for finding in verdict.findings if finding.waived is None]
-    errors = sum(finding.severity == "error" for finding in standing)
+    unwaived = [finding for finding in verdict.findings if finding.waived is None]
+    errors = sum(finding.severity == "error" for finding in unwaived)
     parts = [count(errors, "breaking change") if errors else "no breaking changes"]
-    if len(standing) > errors:
-        parts.append(count(len(standing) - errors, "warning"))
-    if len(verdict.findings) > len(standing):
-        parts.append(f"{len(verdict.findings) - len(standing)} waived")
+    if len(unwaived) > errors:
+        parts.append(count(len(unwaived) - errors, "warning"))
+    if len(verdict.findings) > len(unwaived):
+        parts.append(f"{len(verdict.findings) - len(unwaived)} waived")
     against = f" against {baseline_names(verdict.baselines)}" if verdict.baselines else ", with no baseline"
-    return f"{', '.join(parts)} ({count(verdict.changed_files, 'changed file')}{against}, level {verdict.level})"
+    levels = f"level{'s' * (len(verdict.levels) > 1)} {' and '.join(verdict.levels)}"
+    return f"{', '.join(parts)} ({count(verdict.changed_files, 'changed file')}{against}, {levels})"
 
 
 def place(finding: Finding) -> str:
@@ -59,4 +60,4 @@ def account(finding: Finding, blocks: bool) -> list[str]:
 
 
 def beyond(verdict: Verdict) -> str:
-    return f"{count(verdict.beyond, 'change')} would break only a stricter level; see --level source"
+    return f"{count(len(verdict.beyond), 'change')} would break only a stricter level; see --level source"

@@ -29,7 +29,7 @@ def render(verdict: Verdict) -> str:
     lines += (f"hint: {printable(hint)}" for hint in verdict.hints)
     if verdict.beyond:
         lines.append(beyond(verdict))
-    lines.append(paint("error" if verdict.blocked else "passed", printable(f"proto-guard: {summary(verdict)}")))
+    lines.append(paint("passed" if verdict.ok else "error", printable(f"proto-guard: {summary(verdict)}")))
     return "\n".join(lines) + "\n"
 
 

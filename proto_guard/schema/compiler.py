@@ -6,30 +6,29 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from proto_guard.console import Progress
+from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.batches import Batch, plan
 from proto_guard.schema.imports import ImportPaths, Resolver
 from proto_guard.schema.model import File
 from proto_guard.schema.protoc import Diagnostic, Outcome, Run
-from proto_guard.schema.sources import Source
 from proto_guard.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.schema.runtime import Runtime
 
 _MAX_RUNS = 8
+_SLOW_BATCH_BYTES = 1_000_000
 _CLASH = re.compile(r"is already defined|has already been used")
 
 
 class Compiler:
-    def __init__(
-        self, snapshot: Snapshot, paths: ImportPaths | None = None, described: Mapping[str, Source] | None = None
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, paths: ImportPaths, *, retain_options: bool = True) -> None:
         self.snapshot = snapshot
-        self.resolver = Resolver(snapshot, paths or ImportPaths(), described)
+        self.resolver = Resolver(snapshot, paths)
+        self.retain_options = retain_options
         self.files: dict[str, File] = {}
         self.failures: dict[str, CannotJudge] = {}
         self.needed: dict[str, list[str]] = {}  # a failed file's path -> all the import names that it leads to
@@ -38,7 +37,7 @@ class Compiler:
     def compile(self, paths: Iterable[str], *, positions: bool = False) -> list[File]:
         """The compiled files, in order. Raises for the first that does not compile."""
         wanted = list(paths)
-        compile_together([(self, wanted, positions)])
+        compile_together([Request(self, wanted, positions)])
         for path in wanted:
             if path in self.failures:
                 raise self.failures[path]
@@ -118,48 +117,63 @@ def _halves(paths: list[str]) -> list[list[str]]:
     return [paths[: len(paths) // 2], paths[len(paths) // 2 :]]
 
 
-Request = tuple[Compiler, Iterable[str], bool]
+class Request(NamedTuple):
+    compiler: Compiler
+    paths: Iterable[str]
+    positions: bool = False
+
+
+class _Job:
+    """One batch, which protoc is compiling."""
+
+    def __init__(self, request: Request, batch: Batch) -> None:
+        self.request = request
+        self.batch = batch
+        contents, self.dropped = batch.contents()
+        targets, retain_options = list(batch.targets.values()), request.compiler.retain_options
+        self.run = Run(contents, targets, positions=request.positions, retain_options=retain_options)
+
+
+def _jobs(request: Request) -> Iterator[_Job]:
+    for batch in plan(request.compiler.resolver, list(request.paths), request.compiler.failures):
+        yield _Job(request, batch)
 
 
 def compile_together(
-    requests: Sequence[Request], progress: Progress | None = None, meanwhile: Callable[[], None] | None = None
+    requests: Sequence[Request], progress: Progress = no_progress, meanwhile: Callable[[], None] | None = None
 ) -> None:
-    """Compile (compiler, paths, with positions) in parallel. Results land in each compiler's `files` and `failures`."""
-    wanted = [(compiler, compiler._pending(paths, positions), positions) for compiler, paths, positions in requests]
-    total = sum(len(paths) for _, paths, _ in wanted)
-    finished = 0
-
-    def jobs(compiler: Compiler, paths: list[str], positions: bool) -> Iterator[tuple[Compiler, Batch, bool]]:
-        return ((compiler, batch, positions) for batch in plan(compiler.resolver, paths, compiler.failures))
-
-    waiting = deque(jobs(*request) for request in wanted)
-    running: deque[tuple[Compiler, Batch, bool, Mapping[str, frozenset[str]], Run]] = deque()
+    """In parallel. Results land in each compiler's `files` and `failures`."""
+    total = finished = 0
+    waiting: deque[Iterator[_Job]] = deque()
+    for request in requests:
+        pending = request.compiler._pending(request.paths, request.positions)
+        total += len(pending)
+        waiting.append(_jobs(request._replace(paths=pending)))
+    running: deque[_Job] = deque()
     width = min(_MAX_RUNS, (os.cpu_count() or 1) + 1)
     try:
         while waiting or running:
             if waiting and len(running) < width:
-                if job := next(waiting[0], None):
-                    compiler, batch, positions = job
-                    contents, dropped = batch.contents()
-                    running.append((*job, dropped, Run(contents, list(batch.targets.values()), positions=positions)))
+                if started := next(waiting[0], None):
+                    running.append(started)
                 else:
                     waiting.popleft()
                 continue
             if meanwhile:
                 meanwhile()
                 meanwhile = None
-            compiler, batch, positions, dropped, run = running[0]
-            while progress and batch.size > 1_000_000 and not run.done(within=0.25):
-                progress.update(f"compiled {finished} of {total} files")
-            outcome = run.finish()
+            job = running[0]
+            while job.batch.size > _SLOW_BATCH_BYTES and not job.run.done(within=0.25):
+                progress(f"compiled {finished} of {total} files")
+            outcome = job.run.finish()
             running.popleft()
+            compiler = job.request.compiler
             if outcome.files:
-                compiler._accept(batch, outcome, dropped, positions)
-                finished += len(batch.targets)
+                compiler._accept(job.batch, outcome, job.dropped, job.request.positions)
+                finished += len(job.batch.targets)
             else:
-                waiting.extend(jobs(compiler, paths, positions) for paths in compiler._reject(batch, outcome))
-            if progress:
-                progress.update(f"compiled {finished} of {total} files")
+                waiting += (_jobs(job.request._replace(paths=paths)) for paths in compiler._reject(job.batch, outcome))
+            progress(f"compiled {finished} of {total} files")
     finally:
-        for *_, run in running:
-            run.abandon()
+        for job in running:
+            job.run.abandon()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.schema.sources import Source, installed
+from proto_guard.schema.sources import DescribedSource, Source, installed
 from proto_guard.snapshots.snapshot import Reader, Snapshot
 
 _USUAL_ROOTS = ("proto", "protos", "protobuf", "protobufs", "schema", "schemas", "idl", "api", "apis")
@@ -22,7 +22,7 @@ class ImportPaths(NamedTuple):
     roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # by the importer's path, in order
     outside: Sequence[Callable[[str], Source | None]] = ()  # folders and descriptor sets, by import name
     fallback: Sequence[Callable[[str], Source | None]] = ()  # the same, for what the snapshot itself lacks
-    known_names: Collection[str] = ()  # what the other side, a descriptor set, calls its files
+    known_names: Collection[str] = ()  # what the other side calls its files
 
 
 class _Shelf:
@@ -38,10 +38,10 @@ class _Shelf:
 
 
 class Resolver:
-    def __init__(self, snapshot: Snapshot, paths: ImportPaths, described: Mapping[str, Source] | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, paths: ImportPaths) -> None:
         self.snapshot = snapshot
         self._paths = paths
-        self._sources: dict[str, Source] = dict(described or {})
+        self._sources: dict[str, Source] = {name: DescribedSource(it) for name, it in snapshot.descriptors.items()}
         self._untracked: dict[str, Reader] = {}
         self._nearby: dict[str, Source] = {}
         self._by_folder: dict[tuple[str, str], str | None] = {}
@@ -79,6 +79,8 @@ class Resolver:
         return self._resolved[key]
 
     def _find(self, importer: Source, name: str) -> Source | None:
+        if name in self.snapshot.descriptors:
+            return self._sources[name]
         for root in self._paths.roots_for(importer.path):
             path = posixpath.normpath(posixpath.join(root, name))
             if path in self.snapshot.ids or path in self._attached.like(name):
@@ -86,8 +88,6 @@ class Resolver:
         for look_up in self._paths.outside:
             if found := look_up(name):
                 return found
-        if name in self._sources and self._sources[name].descriptor:
-            return self._sources[name]
         return next((found for found in self._inferred(importer, name) if found), None)
 
     def _inferred(self, importer: Source, name: str) -> Iterator[Source | None]:
@@ -187,7 +187,7 @@ class Resolver:
         return [root for root in roots if _is_under(source.path, root)]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def is_import_name(name: str) -> bool:
     """Whether protoc takes this name, which then stays inside any folder that it is joined to."""
     return not {"", ".", ".."} & set(name.split("/")) and not re.search(r"^[A-Za-z]:/|[\\\0]", name)

@@ -17,6 +17,8 @@ from proto_guard.schema.sources import compiler_folder
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
+    Contents = Mapping[str, bytes | FileDescriptorProto]
+
 # protoc is given one file that imports all the others. It then reports every bad file, not only the first,
 # and no name of the user's is on a command line, where `-`, `@`, `=` and `:` mean something.
 _ENTRY = "proto-guard-entry.proto"
@@ -40,27 +42,23 @@ class Outcome(NamedTuple):
 class Run:
     """Starts at once, in a temporary folder that `finish` or `abandon` removes."""
 
-    def __init__(
-        self, contents: Mapping[str, bytes | FileDescriptorProto], targets: Sequence[str], *, positions: bool
-    ) -> None:
+    def __init__(self, contents: Contents, targets: Sequence[str], *, positions: bool, retain_options: bool) -> None:
         self._names = set(contents)
         self._process: subprocess.Popen[bytes] | None = None
         self._folder = ""
         try:
             self._folder = tempfile.mkdtemp(prefix="proto-guard-")
-            self._start(contents, targets, positions)
+            self._start(
+                contents, targets, ["--include_source_info"] * positions + ["--retain_options"] * retain_options
+            )
         except BaseException as error:
             self.abandon()
             if isinstance(error, OSError):
                 raise _no_room(error.strerror) from error
             raise
 
-    def _start(
-        self, contents: Mapping[str, bytes | FileDescriptorProto], targets: Sequence[str], positions: bool
-    ) -> None:
-        arguments = ["-Iin", "-oout", "--include_imports", "--retain_options", _ENTRY]
-        if positions:
-            arguments.append("--include_source_info")
+    def _start(self, contents: Contents, targets: Sequence[str], flags: list[str]) -> None:
+        arguments = ["-Iin", "-oout", "--include_imports", *flags, _ENTRY]
         imports = "".join(f'import public "{_escaped(name)}";\n' for name in targets)
         entry = f'syntax = "proto2";\noption optimize_for = LITE_RUNTIME;\n{imports}'.encode()
         texts = {name: text for name, text in contents.items() if isinstance(text, bytes)} | {_ENTRY: entry}

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge
-from proto_guard.files import diagnose_text
 from proto_guard.schema.features import raw_fields
 from proto_guard.schema.limits import check_nesting
 from proto_guard.schema.model import File
@@ -66,38 +65,13 @@ class DescribedSource(Source):
     def extension_names(self) -> set[str]:
         return {field.full_name for field in File(self.path, self.descriptor).all_extensions}
 
-    @property
-    def is_import(self) -> bool:
-        """Whether a buf image marks this file as a dependency."""
-        for field in raw_fields(self.descriptor.SerializePartialToString()):
-            if field.field_number == _BUF_IMAGE_FIELD and isinstance(field.data, bytes):
-                return any(mark.field_number == 1 and mark.data for mark in raw_fields(field.data))
-        return False
 
-
-def read_descriptor_set(label: str, data: bytes) -> dict[str, DescribedSource]:
-    """A FileDescriptorSet or buf image, binary or JSON, perhaps gzipped."""
-    import gzip
-    import zlib
-
-    from google.protobuf import descriptor_pb2, json_format, message
-
-    files = descriptor_pb2.FileDescriptorSet()
-    try:
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-        if data.startswith(b"{"):
-            json_format.Parse(data, files, ignore_unknown_fields=True)
-        else:
-            files.ParseFromString(data)
-        whole = bool(files.file) and all(isinstance(file.name, str) and file.name for file in files.file)
-    except (message.DecodeError, json_format.ParseError, OSError, EOFError, zlib.error, UnicodeDecodeError):
-        whole = False
-    if not whole:
-        raise diagnose_text(label, data) or CannotJudge(
-            f"{label} is damaged, or is not a descriptor set in binary, JSON or gzip",
-            "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`",
-        )
-    return {file.name: DescribedSource(file) for file in files.file}
+def is_marked_as_import(file: FileDescriptorProto) -> bool:
+    """Whether a buf image says that this file is a dependency."""
+    for field in raw_fields(file.SerializePartialToString()):
+        if field.field_number == _BUF_IMAGE_FIELD and isinstance(field.data, bytes):
+            return any(mark.field_number == 1 and mark.data for mark in raw_fields(field.data))
+    return False
 
 
 def _package_folders(name: str) -> Iterable[str]:

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from proto_guard.errors import CannotJudge
-from proto_guard.snapshots.baselines import Baseline, sure_merge_base
 from proto_guard.snapshots.git import Repository
-from proto_guard.snapshots.versions import series, version_order
+from proto_guard.snapshots.revisions import Revision, sure_merge_base
+from proto_guard.snapshots.tags import series, version_order
 
 _DEPTHS = (1, 50, 1000, 2**31 - 1)  # git reads the last as "all"
 _USUAL_DEFAULTS = ("main", "master")
@@ -31,12 +31,7 @@ def reading_head_as_ci(specs: Iterable[str]) -> list[str]:
     return ["ci" if spec == "HEAD" else spec for spec in specs]
 
 
-def tag_being_built() -> str | None:
-    ref = os.environ.get("GITHUB_REF", "")
-    return ref.removeprefix("refs/tags/") if ref.startswith("refs/tags/") else os.environ.get("CI_COMMIT_TAG") or None
-
-
-def ci_baseline(repository: Repository, head: str | None, notices: list[str]) -> list[Baseline]:
+def ci_baseline(repository: Repository, head: str | None, notices: list[str]) -> list[Revision]:
     if not (os.environ.get("GITHUB_EVENT_NAME") or _on_gitlab()):
         raise CannotJudge(
             "the baseline `ci` needs a GitHub Actions or GitLab CI event, and there is none here",
@@ -73,7 +68,7 @@ class _Finder:
         self._notices = notices
         self._complaint = ""
 
-    def github(self) -> list[Baseline]:
+    def github(self) -> list[Revision]:
         event = _github_event()
         ref = os.environ.get("GITHUB_REF") or _dig(event, "ref")
         if os.environ["GITHUB_EVENT_NAME"].startswith("pull_request"):
@@ -89,7 +84,7 @@ class _Finder:
         default = _dig(event, "repository", "default_branch")
         return self._push(_dig(event, "before"), ref.removeprefix("refs/heads/"), default)
 
-    def gitlab(self) -> list[Baseline]:
+    def gitlab(self) -> list[Revision]:
         variable = os.environ.get
         # A merged-results pipeline's checkout already holds the target branch; a detached one's does not.
         detached = variable("CI_MERGE_REQUEST_EVENT_TYPE") == "detached"
@@ -102,7 +97,7 @@ class _Finder:
             variable("CI_COMMIT_BEFORE_SHA", ""), variable("CI_COMMIT_BRANCH", ""), variable("CI_DEFAULT_BRANCH", "")
         )
 
-    def _pull_request(self, base: str, tip: str) -> Baseline:
+    def _pull_request(self, base: str, tip: str) -> Revision:
         what, event = "the pull request's base", os.environ["GITHUB_EVENT_NAME"]
         parents = self._repository.parents(self._head)
         events_own = event == "pull_request" and os.environ.get("GITHUB_SHA", self._head) == self._head
@@ -114,7 +109,7 @@ class _Finder:
             )
         return self._fork_point(what, base)
 
-    def _push(self, before: str, branch: str, default: str) -> list[Baseline]:
+    def _push(self, before: str, branch: str, default: str) -> list[Revision]:
         """Also events without a base, such as a scheduled or manual run."""
         moved = bool(before.strip("0"))  # all zeros for a new branch
         if moved and self._have(before):
@@ -133,7 +128,7 @@ class _Finder:
             )
         parents = self._repository.parents(self._head)
         if not parents:
-            return [Baseline("the empty repository", None)]
+            return [Revision("the empty repository", None)]
         self._notices.append(
             "this event has no base commit, so only the last commit was judged; "
             "name a baseline with --against to judge more"
@@ -151,7 +146,7 @@ class _Finder:
         except CannotJudge as failure:
             raise CannotJudge(f"cannot list the remote's {kind}: {failure.cause}", _FULL_CHECKOUT) from failure
 
-    def _release_before(self, tag: str) -> list[Baseline]:
+    def _release_before(self, tag: str) -> list[Revision]:
         def earlier(tags: dict[str, str]) -> dict[str, str]:
             return {
                 name: commit
@@ -172,7 +167,7 @@ class _Finder:
             )
             return []
         name = max(releases, key=version_order)
-        return [Baseline(name, self._needed(name, releases[name]).commit, True)]
+        return [Revision(name, self._needed(name, releases[name]).commit, True)]
 
     def _have(self, commit: str) -> bool:
         if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
@@ -181,7 +176,7 @@ class _Finder:
             self._complaint = self._repository.fetch(commit) or ""
         return bool(self._repository.commit(commit))
 
-    def _needed(self, what: str, commit: str) -> Baseline:
+    def _needed(self, what: str, commit: str) -> Revision:
         if not self._have(commit):
             raise CannotJudge(
                 f"{what}, {commit[:12]}, is not in this clone and could not be fetched: {self._complaint}",
@@ -189,7 +184,7 @@ class _Finder:
             )
         return _labelled(what, commit)
 
-    def _fork_point(self, what: str, other: str) -> Baseline:
+    def _fork_point(self, what: str, other: str) -> Revision:
         self._needed(what, other)
         repository = self._repository
         for depth in _DEPTHS:
@@ -203,8 +198,8 @@ class _Finder:
                 f"run `git fetch --unshallow {repository.remote()}` first, or {_FULL_CHECKOUT}",
             )
         self._notices.append(f"this branch shares no history with {other[:12]}, so all its files count as new")
-        return Baseline("the empty repository", None)
+        return Revision("the empty repository", None)
 
 
-def _labelled(what: str, commit: str) -> Baseline:
-    return Baseline(f"{commit[:12]} ({what})", commit)
+def _labelled(what: str, commit: str) -> Revision:
+    return Revision(f"{commit[:12]} ({what})", commit)

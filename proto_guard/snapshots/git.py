@@ -7,19 +7,17 @@ index v4, sparse indexes, reftable and sha256, and porcelain obeys the user's co
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.snapshots.listing import Listing, decode_path, encode_path
+from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_path, encode_path
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
@@ -41,6 +39,21 @@ class GitObject(NamedTuple):
     data: bytes
 
 
+class Incoming(NamedTuple):
+    """What a merge or rebase in progress brings in."""
+
+    base: str | None
+    commit: str
+    is_parent: bool  # of the commit being made; a rebase only replays it
+
+
+class Touched(NamedTuple):
+    """What one step adds, changes or deletes."""
+
+    paths: list[str]
+    has_pointers: bool  # whether a link or a submodule is among them
+
+
 @contextlib.contextmanager
 def _unset(names: tuple[str, ...]) -> Iterator[None]:
     """GitPython can add to a command's environment but not remove from it."""
@@ -57,28 +70,16 @@ def _executable() -> str:
     raise CannotJudge("git is not installed, or not on PATH", "install git, or use `proto-guard compare OLD NEW`")
 
 
-@cache
-def _wrapper_class() -> Any:
-    """GitPython's `Git`, without running the package's __init__: that loads the object model, at thrice the cost."""
-    spec = None if "git" in sys.modules else importlib.util.find_spec("git")
-    if spec:
-        sys.modules["git"] = importlib.util.module_from_spec(spec)
-        try:
-            with contextlib.suppress(ImportError, AttributeError):
-                return importlib.import_module("git.cmd").Git
-        finally:  # so that anyone else's `import git` gets the whole package
-            for name in [name for name in sys.modules if name.partition(".")[0] == "git"]:
-                del sys.modules[name]
-    return importlib.import_module("git").Git
-
-
 class Command:
     """A git command that runs while its caller does something else."""
 
     def __init__(self, folder: Path, arguments: tuple[str, ...], location: Mapping[str, str]) -> None:
         self._arguments = arguments
-        executable = _executable()
-        wrapper = _wrapper_class()(folder)
+        executable = _executable()  # first, because importing GitPython fails without git
+
+        from git.cmd import Git
+
+        wrapper: Any = Git(folder)
         with _unset(_LOCATION + _PATHSPEC_MODES):
             # The handle ends the process when it is collected.
             self._handle = wrapper.execute(
@@ -102,8 +103,14 @@ class Command:
             raise CannotJudge(f"git {self._arguments[0]} failed: {self.complaint}", "mend what git reports, and retry")
         return output
 
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
 
 class Repository:
+    """Use it in a `with` block, which ends the git processes that it keeps."""
+
     def __init__(self, root: Path, git_dir: Path, index_file: str | None = None) -> None:
         self.root = root
         self.git_dir = git_dir
@@ -114,6 +121,13 @@ class Repository:
         self._trees: dict[str, Listing] = {}
         self._requested: dict[tuple[str, ...], Command] = {}
         self._commits: dict[str, str] = {}
+        self._submodules: dict[str, Repository | None] = {}
+
+    def __enter__(self) -> Repository:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @classmethod
     def discover(cls, folder: Path) -> Repository:
@@ -134,11 +148,15 @@ class Repository:
                 )
             raise CannotJudge(f"git cannot open this repository: {command.complaint}", "mend what git reports")
         root, git_dir = map(Path, decode_path(answer).removesuffix("\n").rsplit("\n", 1))
-        foreign = "GIT_DIR" in given and Path(given["GIT_DIR"]).is_absolute() and not _same(given["GIT_DIR"], git_dir)
-        return cls(root, git_dir, None if foreign else os.environ.get("GIT_INDEX_FILE"))
+        return cls(root, git_dir, _index_being_committed(git_dir))
 
     def submodule(self, path: str) -> Repository | None:
         """A submodule's repository, if it is checked out or its objects are still kept."""
+        if path not in self._submodules:
+            self._submodules[path] = self._open_submodule(path)
+        return self._submodules[path]
+
+    def _open_submodule(self, path: str) -> Repository | None:
         folder = self.root / path
         if (folder / ".git").exists():
             answer = Command(folder, ("rev-parse", "--absolute-git-dir"), {}).attempt()
@@ -177,7 +195,7 @@ class Repository:
         pipe = self._reader.process.stdout if self._reader else None
         header = pipe.readline() if pipe else b""
         if not pipe or not header:  # git exits on some bad names, and when a partial clone cannot fetch
-            self._reader = None
+            self._stop_reader()
             return None
         *words, size = header.split()
         if not size.isdigit():
@@ -221,11 +239,13 @@ class Repository:
         header = found.data.partition(b"\n\n")[0] if found else b""
         return [parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.MULTILINE)]
 
-    def request_tree(self, commit: str) -> None:
-        if commit not in self._trees:
+    def request_tree(self, commit: str | None) -> None:
+        if commit and commit not in self._trees:
             self._request(*_TREE, commit)
 
-    def tree(self, commit: str) -> Listing:
+    def tree(self, commit: str | None) -> Listing:
+        if not commit:
+            return Listing(b"")
         if commit not in self._trees:
             self._trees[commit] = Listing(self.start(*_TREE, commit).output())
         return self._trees[commit]
@@ -237,13 +257,15 @@ class Repository:
     def index(self) -> Listing:
         return Listing(self.start(*_INDEX).output())
 
-    def staged_paths(self) -> list[str]:
-        """What the commit being made adds, changes or deletes."""
-        changed = self.start("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD", "--").attempt()
-        return _paths(self.start("ls-files", "-z").output() if changed is None else changed)
-
-    def changed_between(self, old: str, new: str) -> list[str]:
-        return _paths(self.start("diff-tree", "-r", "--name-only", "--no-renames", "-z", old, new, "--").output())
+    def touched(self, old: str | None, new: str | None = None) -> Touched:
+        """From one commit to another or, with no `new`, to the index."""
+        raw = ("--raw", "--no-renames", "--ignore-submodules=none", "-z")
+        if not old:
+            return Touched((self.tree(new) if new else self.index).paths(), has_pointers=True)
+        command = ("diff-tree", "-r", *raw, old, new) if new else ("diff-index", "--cached", *raw, old)
+        fields = _paths(self.start(*command, "--").output())
+        modes = {mode for record in fields[::2] for mode in record[1:].split(" ")[:2]}
+        return Touched(fields[1::2], not modes.isdisjoint((FILE_LINK, SUBMODULE)))
 
     def request_disk_status(self, *patterns: str) -> None:
         self._request(*_MODIFIED, *patterns)
@@ -331,24 +353,39 @@ class Repository:
         quiet = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--quiet")
         command = self.start("fetch", *quiet, *limit, "--", self.remote(), *wanted)
         failed = command.attempt() is None
-        self.close()
+        self._stop_reader()
         return command.complaint if failed else None
 
-    def incoming(self) -> list[tuple[str | None, str, bool]]:
-        """What a merge or rebase in progress brings in: (its base, its commit, whether it becomes a parent)."""
+    def incoming(self) -> list[Incoming]:
         merge_head = self.git_dir / "MERGE_HEAD"
         if merge_head.exists() and (head := self.commit("HEAD")):
-            return [(self.merge_base(head, other), other, True) for other in merge_head.read_text().split()]
+            return [Incoming(self.merge_base(head, other), other, True) for other in merge_head.read_text().split()]
         rebasing = any((self.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
         if rebasing and (replayed := self.commit("REBASE_HEAD")):
-            return [(next(iter(self.parents(replayed)), None), replayed, False)]
+            return [Incoming(next(iter(self.parents(replayed)), None), replayed, False)]
         return []
 
-    def close(self) -> None:
+    def merging(self) -> list[str]:
+        """The other parents of the merge in progress."""
+        return [incoming.commit for incoming in self.incoming() if incoming.is_parent]
+
+    def _stop_reader(self) -> None:
         if self._reader:
-            self._reader.attempt()
+            self._reader.stop()
             self._reader = None
 
+    def close(self) -> None:
+        self._stop_reader()
+        while self._requested:
+            self._requested.popitem()[1].stop()
+        for submodule in filter(None, self._submodules.values()):
+            submodule.close()
 
-def _same(one: str, other: Path) -> bool:
-    return Path(one).resolve() == other.resolve()
+
+def _index_being_committed(git_dir: Path) -> str | None:
+    """A hook of another repository, which may be what runs this, passes on the variables for its own."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    for owner in (Path(os.environ.get("GIT_DIR", "")), Path(index or "").parent):
+        if owner.is_absolute() and (owner / "HEAD").is_file() and owner.resolve() != git_dir.resolve():
+            return None
+    return index

@@ -36,6 +36,9 @@ class Listing:
     def _matching(self, needle: str) -> dict[str, Entry]:
         return {path: Entry(head[:6], self._id(head)) for head, _, path in self._records(needle)}
 
+    def paths(self) -> list[str]:
+        return [record.partition("\t")[2] for record in self._raw.split("\0")[1:-1]]
+
     def file_ids(self, suffix: str) -> dict[str, str]:
         """Of the plain files with this ending."""
         return {path: self._id(head) for head, _, path in self._records(f"{suffix}\0") if head.startswith("100")}
@@ -51,6 +54,9 @@ class Listing:
 
     def with_mode(self, mode: str) -> dict[str, Entry]:
         return self._matching(f"\0{mode} ")
+
+    def schema_links(self) -> dict[str, Entry]:
+        return {path: entry for path, entry in self.with_mode(FILE_LINK).items() if path.endswith(".proto")}
 
     def unmerged(self) -> list[str]:
         """In an index: the paths with conflicts."""

@@ -8,8 +8,12 @@ import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge, Unreadable
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 READ_AHEAD = 60  # as many object ids as fit in the smallest pipe buffer
@@ -19,8 +23,12 @@ Reader = Callable[[], bytes]
 class Snapshot:
     """The `.proto` files of one side. Paths are relative and use `/`. The base class is empty."""
 
-    def __init__(self, label: str) -> None:
+    is_from_git = False
+
+    def __init__(self, label: str, root: Path = Path()) -> None:
         self.label = label
+        self.root = root  # where its paths start
+        self.descriptors: Mapping[str, FileDescriptorProto] = {}  # of the files that are already compiled
         self.ids: dict[str, str] = {}  # equal ids mean equal content
         self.links: dict[str, str] = {}  # a symbolic link's path -> its target's
 
@@ -70,10 +78,11 @@ class Snapshot:
 class MemorySnapshot(Snapshot):
     """Given texts, laid over another snapshot."""
 
-    def __init__(self, label: str, texts: Mapping[str, bytes], under: Snapshot | None = None) -> None:
-        super().__init__(label)
+    def __init__(self, under: Snapshot, texts: Mapping[str, bytes]) -> None:
+        super().__init__(under.label, under.root)
         self._texts = texts
-        self._under = under or Snapshot(label)
+        self._under = under
+        self.is_from_git = under.is_from_git
         self.ids = {**self._under.ids, **{path: content_id(text) for path, text in texts.items()}}
         self.links = self._under.links
 
@@ -89,11 +98,13 @@ class MemorySnapshot(Snapshot):
     def remote_corners(self) -> Mapping[str, Reader]:
         return self._under.remote_corners()
 
+    def pins(self) -> Mapping[str, str]:
+        return self._under.pins()
+
 
 class FolderSnapshot(Snapshot):
     def __init__(self, root: Path) -> None:
-        super().__init__(str(root))
-        self.root = root
+        super().__init__(str(root), root)
         self.ids = {path: content_id(self.read(path)) for path in walk(root, _is_tooling)}
         for path in self.ids:
             if (root / path).is_symlink() and (target := (root / path).resolve()).is_relative_to(root.resolve()):
@@ -121,15 +132,15 @@ class LoneFileSnapshot(Snapshot):
     """One file. Its imports are looked for beside it and in the folders above."""
 
     def __init__(self, file: Path) -> None:
-        super().__init__(str(file))
-        self._file = file
+        super().__init__(str(file), file.parent)
+        self.file = file
         self.ids = {file.name: content_id(self.read(file.name))}
 
     def read(self, path: str) -> bytes:
-        return read_disk(self._file.parent, path)
+        return read_disk(self.root, path)
 
     def nearby(self, name: str) -> Reader | None:
-        folder = next((folder for folder in self._file.resolve().parents if (folder / name).is_file()), None)
+        folder = next((folder for folder in self.file.resolve().parents if (folder / name).is_file()), None)
         return partial(read_disk, folder, name) if folder else None
 
 

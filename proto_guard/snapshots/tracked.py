@@ -25,11 +25,12 @@ class Checkout:
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._commits: dict[str, TrackedSnapshot] = {}
+        self._commits: dict[str | None, TrackedSnapshot] = {}
 
-    def at(self, commit: str, label: str | None = None) -> TrackedSnapshot:
+    def at(self, commit: str | None) -> TrackedSnapshot:
         if commit not in self._commits:
-            self._commits[commit] = TrackedSnapshot(label or commit[:12], self, self.repository.tree(commit))
+            label = commit[:12] if commit else "the empty repository"
+            self._commits[commit] = TrackedSnapshot(label, self, self.repository.tree(commit))
         return self._commits[commit]
 
     def prepare(self, head: str | None, *, work_tree: bool) -> None:
@@ -37,8 +38,7 @@ class Checkout:
         self.repository.request_index()
         if work_tree:
             self.repository.request_disk_status(*_WATCHED)
-        if head:
-            self.repository.request_tree(head)
+        self.repository.request_tree(head)
 
     @cached_property
     def status(self) -> dict[str, str]:
@@ -75,8 +75,10 @@ class Checkout:
 class TrackedSnapshot(Snapshot):
     """The files of a commit or of the index."""
 
+    is_from_git = True
+
     def __init__(self, label: str, checkout: Checkout, listing: Listing) -> None:
-        super().__init__(label)
+        super().__init__(label, checkout.repository.root)
         self.checkout = checkout
         self.listing = listing
         self._repository = checkout.repository
@@ -84,8 +86,7 @@ class TrackedSnapshot(Snapshot):
         self._ahead: dict[str, bytes] = {}
         self._absent: list[str] = []
         self.ids = listing.file_ids(".proto")
-        links = (link for link in listing.with_mode(FILE_LINK).items() if link[0].endswith(".proto"))
-        self.links = {path: self._link_target(path, entry.id) for path, entry in links}
+        self.links = {path: self._link_target(path, entry.id) for path, entry in listing.schema_links().items()}
         self._overlay()
         self._follow_links()
 
@@ -104,18 +105,18 @@ class TrackedSnapshot(Snapshot):
                 self.ids[path] = self.ids[target]
             elif not isinstance(self, WorkTreeSnapshot) and (entry := self.listing.get(target)):
                 self.ids[path] = entry.id
-            elif (self._repository.root / target).is_file():
+            elif (self.root / target).is_file():
                 self._take_from_disk(target, path)
 
     def _take_from_disk(self, source: str, path: str) -> None:
         algorithm = "sha256" if len(next(iter(self.ids.values()), "")) == 64 else "sha1"
-        self.ids[path] = content_id(read_disk(self._repository.root, source), algorithm)
+        self.ids[path] = content_id(read_disk(self.root, source), algorithm)
         self._on_disk.add(source)
 
     def read(self, path: str) -> bytes:
         source = self.links.get(path, path)
         if source in self._on_disk:
-            return read_disk(self._repository.root, source)
+            return read_disk(self.root, source)
         return self._ahead.pop(self.ids[path], None) or self._repository.blob(self.ids[path], path)
 
     def read_ahead(self, paths: Sequence[str]) -> None:
@@ -192,7 +193,7 @@ class IndexSnapshot(TrackedSnapshot):
         """The disk is several times quicker than git's compressed objects."""
         if path not in self.checkout.status and path not in self.links:
             with contextlib.suppress(Unreadable):
-                return read_disk(self._repository.root, path)
+                return read_disk(self.root, path)
         if not self._gathered:
             self._gathered = True
             sparse = (other for other, state in self.checkout.status.items() if state == "S" and other in self.ids)
@@ -212,7 +213,7 @@ class WorkTreeSnapshot(IndexSnapshot):
 
     def _overlay(self) -> None:
         for path, state in self.checkout.status.items():
-            file = self._repository.root / path
+            file = self.root / path
             if not path.endswith(".proto") or (state == "S" and not file.exists()):
                 continue
             if state == "?" and _TOOLING_FOLDER.search(path):  # an environment that nobody told git to ignore
@@ -227,8 +228,8 @@ class WorkTreeSnapshot(IndexSnapshot):
                 self.ids.pop(path, None)
 
     def read_any(self, path: str) -> bytes | None:
-        if (self._repository.root / path).is_file():
-            return read_disk(self._repository.root, path)
+        if (self.root / path).is_file():
+            return read_disk(self.root, path)
         sparse = self.listing.get(path) and self._repository.disk_status(f":(literal){path}").get(path) == "S"
         return super().read_any(path) if sparse else None
 

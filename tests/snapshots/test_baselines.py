@@ -7,7 +7,7 @@ import pytest
 from ci_events import crate
 from support import proto
 
-from proto_guard.snapshots.versions import series, version_order
+from proto_guard.snapshots.tags import series, version_order
 
 NARROWED = crate("int32 qty = 1;")
 

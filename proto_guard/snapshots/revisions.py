@@ -1,7 +1,8 @@
-"""Turns `--against` specs into commits."""
+"""Turns the `--against` specs that git can answer into commits."""
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
@@ -10,15 +11,20 @@ from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.snapshots.git import Repository
-from proto_guard.snapshots.versions import version_order
+from proto_guard.snapshots.tags import version_order
 
-_EXAMPLES = {"merge-base": "origin/main", "latest": "v*", "tags": "v*"}
+KINDS = {"merge-base": "origin/main", "latest": "v*", "tags": "v*"}  # each with an example
 
 
-class Baseline(NamedTuple):
+class Revision(NamedTuple):
     label: str
     commit: str | None  # None before the first commit
     is_release: bool = False
+
+
+def tag_being_built() -> str | None:
+    ref = os.environ.get("GITHUB_REF", "")
+    return ref.removeprefix("refs/tags/") if ref.startswith("refs/tags/") else os.environ.get("CI_COMMIT_TAG") or None
 
 
 def sure_merge_base(repository: Repository, one: str, *others: str) -> str | None:
@@ -32,7 +38,7 @@ def sure_merge_base(repository: Repository, one: str, *others: str) -> str | Non
     return base
 
 
-class Baselines:
+class Revisions:
     """`head` is the commit that the candidate is, or will follow. Warnings go to `notices`."""
 
     def __init__(self, repository: Repository, head: str | None, notices: list[str]) -> None:
@@ -40,29 +46,17 @@ class Baselines:
         self._head = head
         self._notices = notices
 
-    def resolve(self, specs: Iterable[str]) -> list[Baseline]:
-        """Releases first, oldest to newest; then the others as given."""
-        found = {baseline.label: baseline for spec in specs for baseline in self._one(spec)}.values()
-        releases = sorted(
-            (baseline for baseline in found if baseline.is_release), key=lambda it: version_order(it.label)
-        )
-        return releases + [baseline for baseline in found if not baseline.is_release]
-
-    def _one(self, spec: str) -> list[Baseline]:
+    def resolve(self, spec: str) -> list[Revision]:
         kind, colon, argument = spec.partition(":")
         if spec == "HEAD":
-            return [Baseline(spec, self._head)]
-        if spec == "ci":
-            from proto_guard.snapshots.ci import ci_baseline
-
-            return ci_baseline(self._repository, self._head, self._notices)
-        if not argument and kind in _EXAMPLES and (colon or not self._repository.commit(spec)):
-            raise CannotJudge(f"the baseline {spec} is incomplete", f"write it like {kind}:{_EXAMPLES[kind]}")
+            return [Revision(spec, self._head)]
+        if not argument and kind in KINDS and (colon or not self._repository.commit(spec)):
+            raise CannotJudge(f"the baseline {spec} is incomplete", f"write it like {kind}:{KINDS[kind]}")
         if colon and kind == "merge-base":
-            return [Baseline(spec, self._merge_base(argument))]
+            return [Revision(spec, self._merge_base(argument))]
         if colon and kind in ("latest", "tags"):
             return self._releases(spec, argument, every=kind == "tags")
-        return [Baseline(spec, self._commit(spec))]
+        return [Revision(spec, self._commit(spec))]
 
     def _commit(self, revision: str) -> str:
         if commit := self._repository.commit(revision):
@@ -86,7 +80,7 @@ class Baselines:
         raise CannotJudge(
             f"unknown revision {revision}",
             f"check its spelling, or run `git fetch {remote} {wanted}`; --against also takes "
-            "merge-base:BRANCH, latest:PATTERN, tags:PATTERN and ci",
+            "merge-base:BRANCH, latest:PATTERN, tags:PATTERN, ci, a descriptor set, a folder and grpc://HOST:PORT",
         )
 
     def _lacking(self, what: str) -> CannotJudge:
@@ -100,16 +94,14 @@ class Baselines:
         if not self._head:
             return None
         # Once a merge of that branch is committed, this one will have left it at the merged commit.
-        tips = [self._head, *(commit for _, commit, is_parent in self._repository.incoming() if is_parent)]
+        tips = [self._head, *self._repository.merging()]
         if base := sure_merge_base(self._repository, other, *tips):
             return base
         if self._repository.history_is_cut():
             raise self._lacking(f"merge-base:{revision}")
         raise CannotJudge(f"HEAD and {revision} have no common ancestor", f"use `--against {revision}` instead")
 
-    def _releases(self, spec: str, pattern: str, *, every: bool) -> list[Baseline]:
-        from proto_guard.snapshots.ci import tag_being_built
-
+    def _releases(self, spec: str, pattern: str, *, every: bool) -> list[Revision]:
         def matching(tags: Iterable[str]) -> list[str]:
             return sorted((tag for tag in tags if fnmatchcase(tag, pattern)), key=version_order)
 
@@ -127,4 +119,4 @@ class Baselines:
                 f"{spec} matches no {earlier}tag that HEAD descends from, so nothing was compared with it; "
                 f"if there are releases, run `git fetch --tags {self._repository.remote()}`"
             )
-        return [Baseline(name, self._commit(reachable[name]), True) for name in (names if every else names[-1:])]
+        return [Revision(name, self._commit(reachable[name]), True) for name in (names if every else names[-1:])]

@@ -1,0 +1,70 @@
+"""Makes a finding of a weighed breach: its position, its witness and its waiver."""
+
+from __future__ import annotations
+
+from proto_guard.findings.finding import Finding, Witness
+from proto_guard.findings.positions import Position, Positions
+from proto_guard.findings.waivers import Waivers
+from proto_guard.findings.weighing import Weight
+from proto_guard.rules.engine import Breach
+from proto_guard.rules.record import Harm
+from proto_guard.schema.compiler import Compiler
+from proto_guard.schema.model import File
+
+
+class Writer:
+    """Give it the breaches file by file: it keeps the positions of one."""
+
+    def __init__(self, waivers: Waivers, notices: list[str]) -> None:
+        self._waivers = waivers
+        self._notices = notices
+        self._positions: dict[File, Positions] = {}
+
+    def finding(self, breach: Breach, weight: Weight, baselines: tuple[str, ...], side: Compiler) -> Finding:
+        """`side` compiled the breach's new element."""
+        assert weight.severity
+        position = self._position(breach, side)
+        harm, witness = _shown_harm(weight.harms)
+        note = f": {harm.note}" if harm.note else ""
+        return Finding(
+            rule=breach.rule.id,
+            severity=weight.severity,
+            level=weight.level,
+            readers=weight.readers,
+            symbol=breach.symbol,
+            change=breach.change,
+            path=breach.path,
+            baselines=baselines,
+            message=breach.message + note,
+            headline=breach.headline + note,
+            fix=breach.fix,
+            waived=self._reason_waived(breach),
+            witness=witness,
+            reservation=breach.reservation,
+            **position._asdict(),
+        )
+
+    def _position(self, breach: Breach, side: Compiler) -> Position:
+        if not breach.new:
+            return Position()
+        file = side.files.get(breach.path, breach.new.file)
+        if file not in self._positions:
+            self._positions = {file: Positions(file)}
+        return self._positions[file].of(breach.new, breach.part)
+
+    def _reason_waived(self, breach: Breach) -> str | None:
+        if waiver := self._waivers.covering(breach):
+            return waiver.reason
+        if vague := self._waivers.incomplete(breach):
+            self._notices.append(
+                f"{vague.origin}: this waiver covers nothing until it names its change: {breach.change}"
+            )
+        return None
+
+
+def _shown_harm(harms: list[Harm]) -> tuple[Harm, Witness | None]:
+    if any(harm.probe for harm in harms):
+        from proto_guard.findings.witness import first_witness
+
+        return first_witness(harms) or (harms[0], None)
+    return harms[0], None

@@ -1,0 +1,109 @@
+"""What a matrix compares: every release, or every version of a lineage, with each one before it."""
+
+from __future__ import annotations
+
+import glob
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from proto_guard.config.globs import is_within
+from proto_guard.config.settings import Lineage
+from proto_guard.errors import CannotJudge
+from proto_guard.findings.readability import Matrix
+from proto_guard.judging.baselines import resolve_baselines
+from proto_guard.judging.breaches import breaches_of
+from proto_guard.judging.lineages import configured
+from proto_guard.judging.plan import Comparison, between, within_lineage
+from proto_guard.judging.relevance import difference
+from proto_guard.judging.remarks import details, remarks
+from proto_guard.judging.versions import Version
+from proto_guard.judging.workspace import Workspace
+from proto_guard.snapshots.tags import series
+
+
+class Matrices(NamedTuple):
+    tables: list[Matrix]
+    notices: list[str]
+    details: list[str]
+
+
+def matrices(workspace: Workspace, *, of_lineages: bool) -> Matrices:
+    specs = [] if of_lineages else workspace.options.against or _release_specs(workspace)
+    filler = _Filler(workspace)
+    if of_lineages or (workspace.settings.lineages and not specs):
+        tables = [filler.of_lineage(lineage) for lineage in configured(workspace.settings)]
+    else:
+        tables = [filler.of_versions(_versions(workspace, specs or ["tags:v*"]))]
+    workspace.progress("")
+    return Matrices(tables, [*workspace.notices, *remarks(workspace, filler.last_row)], details(filler.last_row))
+
+
+def _release_specs(workspace: Workspace) -> list[str]:
+    """The tag patterns of the configuration, else the longest series of version tags."""
+    parts = (spec.partition(":") for spec in workspace.settings.against)
+    if patterns := [pattern for kind, _, pattern in parts if kind in ("tags", "latest")]:
+        return [f"tags:{pattern}" for pattern in patterns]
+    tags = workspace.repository.tags(merged_into=workspace.head) if workspace.head else {}
+    prefixes = Counter(series(tag) for tag in sorted(tags, reverse=True) if series(tag) != tag)
+    specs = [f"tags:{glob.escape(prefix)}[0-9]*" for prefix, _ in prefixes.most_common()]
+    if len(specs) > 1:
+        workspace.notices.append(f"showing {specs[0]}; for another series of tags, pass --against '{specs[1]}'")
+    return specs[:1]
+
+
+def _versions(workspace: Workspace, specs: Sequence[str]) -> list[Version]:
+    """The baselines, then the work tree unless its schemas are those of the last of them."""
+    versions = resolve_baselines(workspace, specs) or [workspace.at(workspace.head, "HEAD")]
+    last = versions[-1].snapshot
+    edited = difference(last, workspace.candidate.snapshot).schemas
+    if not last.is_from_git or any(workspace.settings.judges(path) and workspace.selects(path) for path in edited):
+        versions.append(workspace.candidate._replace(label="work tree"))
+    paths = {path for version in versions for path in version.snapshot.ids}
+    for wanted in workspace.selection or ["."]:
+        if not any(is_within(path, wanted) for path in paths):
+            raise CannotJudge(f"no version has a .proto file in {wanted}", "check the path, and --against")
+    return versions
+
+
+class _Filler:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.last_row: list[Comparison] = []  # it has every version on one side or the other
+
+    def of_versions(self, versions: list[Version]) -> Matrix:
+        workspace = self._workspace
+        matrix = Matrix([version.label for version in versions], workspace.settings.policy_for("").level)
+        for index, new in enumerate(versions):
+            workspace.progress(f"compared {index} of {len(versions)} versions")
+            comparisons = between(workspace, versions[:index], new)
+            for comparison in comparisons:
+                matrix.add_unjudged(comparison.labels[0], new.label, self._unjudged(comparison, new))
+            self._fill(matrix, new.label, comparisons)
+        return matrix
+
+    def of_lineage(self, lineage: Lineage) -> Matrix:
+        workspace = self._workspace
+        matrix = Matrix(lineage.versions, workspace.options.level or workspace.settings.policy_for("", lineage).level)
+        for index, new in enumerate(lineage.versions):
+            self._fill(matrix, new, [within_lineage(workspace, lineage, old, new) for old in lineage.versions[:index]])
+        return matrix
+
+    def _unjudged(self, comparison: Comparison, new: Version) -> list[str]:
+        workspace, broken = self._workspace, comparison.broken
+        for path in filter(workspace.selects, broken.now):
+            if new.snapshot is workspace.candidate.snapshot:
+                raise comparison.new.failures[path]
+            workspace.notices.append(f"in {new.label}, {comparison.new.failures[path]}")
+        for path in filter(workspace.selects, broken.before):
+            workspace.notices.append(f"in {comparison.labels[0]}, {comparison.old.failures[path]}")
+        return sorted(filter(workspace.selects, [*broken.now, *broken.before]))
+
+    def _fill(self, matrix: Matrix, new: str, comparisons: list[Comparison]) -> None:
+        """`comparisons` are of every earlier version with `new`, oldest first, which is how a reused number shows."""
+        workspace = self._workspace
+        self.last_row = comparisons
+        for comparison, breach in breaches_of(workspace, comparisons):
+            policy = workspace.settings.policy_for(breach.path, comparison.lineage)
+            # Switching a rule off changes what blocks a commit, not what can be read.
+            matrix.add(comparison.labels[0], new, breach, workspace.options.level or policy.level)

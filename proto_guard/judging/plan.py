@@ -1,0 +1,191 @@
+"""The planner: the only place that builds a comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from proto_guard.config.globs import is_within
+from proto_guard.config.settings import Lineage
+from proto_guard.errors import CannotJudge
+from proto_guard.judging.relevance import difference
+from proto_guard.judging.scope import Broken, Scope, compile_scopes
+from proto_guard.judging.versions import Version
+from proto_guard.judging.workspace import Workspace
+from proto_guard.schema.compiler import Compiler, Request, compile_together
+from proto_guard.snapshots.git import Incoming
+from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
+
+if TYPE_CHECKING:
+    from proto_guard.changes.pairing import Changes
+
+
+class Comparison(NamedTuple):
+    labels: tuple[str, ...]  # of the versions that have the old side's schemas
+    old: Compiler
+    new: Compiler
+    changes: Changes
+    changed: Collection[str] = ()  # the judged files that differ
+    broken: Broken = Broken()
+    commit: str | None = None  # the old side's
+    incoming: Sequence[Incoming] = ()  # what a merge or rebase in progress brings to the old side
+    lineage: Lineage | None = None
+    routine: bool = False  # made in every run, so its safe changes are no news
+
+
+def plan(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]:
+    """All that a check of the candidate compares, oldest first."""
+    comparisons = against_baselines(workspace, baselines)
+    for lineage in _lineages_at_hand(workspace):
+        for index, new in enumerate(lineage.versions):
+            steps = (within_lineage(workspace, lineage, old, new) for old in lineage.versions[:index])
+            comparisons += (step._replace(changed=(), routine=True) for step in steps)
+    return comparisons
+
+
+def against_baselines(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]:
+    """Raises unless the candidate compiles, and each baseline does or has a stand-in."""
+    _check_selection(workspace, baselines)
+    groups = _with_same_schemas(workspace, baselines)
+    comparisons = between(workspace, [group[0] for group in groups], workspace.candidate)
+    for comparison in comparisons:
+        for path in filter(workspace.selects, comparison.broken.now):
+            raise comparison.new.failures[path]
+        if workspace.options.all_files:
+            for path in comparison.broken.all_along:
+                workspace.notices.append(f"{path} was not judged: it is unchanged, and compiles on neither side")
+    planned = []
+    for group, comparison in zip(groups, comparisons, strict=True):
+        if any(map(workspace.selects, comparison.broken.before)):
+            planned += _from_stand_ins(workspace, comparison)
+        planned += _with_other_parents(workspace, comparison._replace(labels=tuple(it.label for it in group)))
+    return planned
+
+
+def between(
+    workspace: Workspace, olds: Sequence[Version], new: Version, only: Collection[str] | None = None
+) -> list[Comparison]:
+    """Each of `olds` with `new`. What does not compile is left out, and listed in `broken`."""
+    scopes = {}
+    for old in olds:
+        if _pair_by_path(workspace, old.snapshot, new.snapshot):
+            scopes[old] = Scope(
+                workspace, workspace.compiler(old, beside=new), workspace.compiler(new, beside=old), only
+            )
+    compile_scopes(workspace, list(scopes.values()), _load_later_stages)
+    return [_by_path(old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
+
+
+def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -> Comparison:
+    """Files pair by their path inside the version's folder; two single files pair whatever their names."""
+    from proto_guard.changes.pairing import Changes
+    from proto_guard.judging.lineages import version_paths
+
+    compiler = workspace.compiler()
+    old_paths, new_paths = version_paths(workspace, lineage, old), version_paths(workspace, lineage, new)
+    compile_together([Request(compiler, old_paths), Request(compiler, new_paths)])
+    inner = {path: path.removeprefix(old) for path in old_paths} | {path: path.removeprefix(new) for path in new_paths}
+    old_files, new_files = compiler.compile(old_paths), compiler.compile(new_paths)
+    changes = Changes(old_files, new_files, lambda file: inner[file.path].lstrip("/"), side_by_side=True)
+    content = compiler.snapshot.ids.__getitem__
+    is_copy = sorted(map(content, old_paths)) == sorted(map(content, new_paths))
+    return Comparison((old,), compiler, compiler, changes, () if is_copy else new_paths, lineage=lineage)
+
+
+def _load_later_stages() -> None:
+    """Called while protoc runs, which hides the cost of these imports."""
+    import google.protobuf.descriptor_pb2  # noqa: F401
+
+    import proto_guard.findings.writeup  # noqa: F401
+
+
+def _pair_by_path(workspace: Workspace, old: Snapshot, new: Snapshot) -> bool:
+    if workspace.checkout:
+        return old.is_from_git and new.is_from_git
+    return isinstance(old, FolderSnapshot) and isinstance(new, FolderSnapshot)
+
+
+def _by_path(old: Version, scope: Scope) -> Comparison:
+    from proto_guard.changes.pairing import Changes
+
+    changes = Changes(scope.files(scope.old), scope.files(scope.new))
+    return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken, old.commit)
+
+
+def _by_name(workspace: Workspace, old: Version, new: Version) -> Comparison:
+    from proto_guard.changes.pairing import Changes
+    from proto_guard.judging.by_name import NamedScope
+
+    scope = NamedScope(workspace, old.snapshot, new.snapshot, _load_later_stages)
+    changes = Changes(scope.files(scope.old), scope.files(scope.new), scope.file_key, by_name=True)
+    return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken)
+
+
+def _with_same_schemas(workspace: Workspace, baselines: Sequence[Version]) -> list[list[Version]]:
+    """Releases that follow each other with no change between them are compared once."""
+    groups: list[list[Version]] = []
+    for baseline in baselines:
+        previous = groups[-1][0] if groups and baseline.is_release else None
+        if previous and not difference(previous.snapshot, baseline.snapshot, workspace.settings.include):
+            groups[-1].append(baseline)
+        else:
+            groups.append([baseline])
+    return groups
+
+
+def _check_selection(workspace: Workspace, baselines: Sequence[Version]) -> None:
+    for wanted in workspace.selection:
+        known = (path for version in (workspace.candidate, *baselines) for path in version.snapshot.ids)
+        schemas = [path for path in known if is_within(path, wanted)]
+        if not schemas and not (workspace.root / wanted).exists():
+            raise CannotJudge(f"{wanted} does not exist, here or in a baseline", "check the path")
+        if not any(map(workspace.settings.judges, schemas)):
+            why = "is left out by the configuration" if schemas else "holds no .proto file"
+            workspace.notices.append(f"{wanted} {why}, so nothing in it was judged")
+
+
+def _from_stand_ins(workspace: Workspace, comparison: Comparison) -> list[Comparison]:
+    from proto_guard.judging.ancestors import stand_ins
+
+    label, broken = comparison.labels[0], comparison.broken.before
+    if not comparison.commit:
+        failure = comparison.old.failures[broken[0]]
+        raise CannotJudge(f"in {label}: {failure.cause}", failure.remedy)
+    planned = []
+    for version, only in stand_ins(workspace, workspace.at(comparison.commit, label), broken, comparison.changed):
+        planned += between(workspace, [version], workspace.candidate, only)
+    return [comparison._replace(changed=()) for comparison in planned]
+
+
+def _with_other_parents(workspace: Workspace, comparison: Comparison) -> list[Comparison]:
+    """Resolving a conflict can also lose what only the other parent had."""
+    if not comparison.commit or comparison.commit != workspace.head or workspace.candidate.commit:
+        return [comparison]
+    repository = workspace.repository
+    incoming = [it for it in repository.incoming() if _changes_a_schema(workspace, it)]
+    planned = []
+    for parent in (it.commit for it in incoming if it.is_parent):
+        others = [comparison.commit, *(it.commit for it in incoming if it.commit != parent)]
+        brought = [Incoming(repository.merge_base(parent, other), other, is_parent=True) for other in others]
+        [theirs] = between(workspace, [workspace.at(parent, "MERGE_HEAD")], workspace.candidate)
+        planned.append(theirs._replace(changed=(), incoming=brought))
+    return [*planned, comparison._replace(incoming=incoming)]
+
+
+def _changes_a_schema(workspace: Workspace, incoming: Incoming) -> bool:
+    return bool(difference(workspace.at(incoming.base).snapshot, workspace.at(incoming.commit).snapshot).schemas)
+
+
+def _lineages_at_hand(workspace: Workspace) -> list[Lineage]:
+    """Without a repository, the configuration may be meant for another tree than the candidate."""
+    snapshot, lineages = workspace.candidate.snapshot, workspace.settings.lineages
+    if workspace.checkout:
+        return list(lineages)
+    found = []
+    for lineage in lineages:
+        absent = [it for it in lineage.versions if not any(is_within(path, it) for path in snapshot.ids)]
+        if not absent:
+            found.append(lineage)
+        elif not isinstance(snapshot, LoneFileSnapshot):
+            workspace.notices.append(f"the lineage of {absent[0]} was not judged: {snapshot.label} has no such path")
+    return found

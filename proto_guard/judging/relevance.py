@@ -1,0 +1,94 @@
+"""What a change can concern. The planner works from this, and the hook skips only what it rules out."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from proto_guard.errors import CannotJudge
+from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, path_inside
+from proto_guard.snapshots.git import Repository, Touched
+
+# Most commits end in `can_concern`, so what it seldom needs is imported where it does.
+if TYPE_CHECKING:
+    from proto_guard.config.settings import Settings
+    from proto_guard.snapshots.snapshot import Snapshot
+
+
+class Difference(NamedTuple):
+    """All that can set two snapshots apart for a verdict."""
+
+    schemas: set[str]  # added, edited or removed, also through a link
+    dependencies: set[str]  # the importable files of each submodule, linked folder and descriptor set that changed
+
+    def __bool__(self) -> bool:
+        return bool(self.schemas or self.dependencies)
+
+
+def difference(old: Snapshot, new: Snapshot, included: Collection[str] = ()) -> Difference:
+    """`included` is the configuration's `include`."""
+    schemas = {path for path, _ in old.ids.items() ^ new.ids.items()}
+    repinned = tuple(f"{folder}/" for folder, _ in old.pins().items() ^ new.pins().items())
+    dependencies: set[str] = set()
+    if repinned:
+        dependencies.update(path for path in (*old.attached(), *new.attached()) if path.startswith(repinned))
+    for path in included:
+        before, after = old.read_any(path), new.read_any(path)
+        if before and after and before != after:
+            from proto_guard.snapshots.described import read_descriptor_set
+
+            dependencies.update(read_descriptor_set(path, after).ids)
+    return Difference(schemas, dependencies)
+
+
+def can_concern(repository: Repository, old: str | None, new: str | None, chosen: Path | None) -> bool:
+    """Whether the step from a commit to another, or with `new` None to the index, can bear on a verdict or a fixture.
+
+    `chosen` is --config.
+    """
+    if not new:
+        repository.request_index()
+    touched = repository.touched(old, new)
+    if _names_an_input(touched.paths, repository.root, chosen):
+        return True
+    if not _may_act_through_pointers(repository, touched, new):
+        return False
+
+    from proto_guard.snapshots.tracked import Checkout, IndexSnapshot
+
+    checkout = Checkout(repository)
+    return bool(difference(checkout.at(old), checkout.at(new) if new else IndexSnapshot(checkout)))
+
+
+def _may_act_through_pointers(repository: Repository, touched: Touched, new: str | None) -> bool:
+    """A submodule or a link changes schemas without a .proto path in the diff, and so does a link's target."""
+    listing = repository.tree(new) if new else repository.index
+    return touched.has_pointers or bool(listing.schema_links())
+
+
+def _names_an_input(paths: Collection[str], root: Path, chosen: Path | None) -> bool:
+    if any(path.endswith(".proto") or posixpath.basename(path) in (OWN_FILE, *BUF_FILES) for path in paths):
+        return True
+    if not chosen and not any((root / name).is_file() for name in (OWN_FILE, PYPROJECT)):
+        return False
+
+    from proto_guard.config.globs import is_within
+    from proto_guard.config.load import settings_on_disk
+
+    try:
+        places = configured_inputs(settings_on_disk(root, chosen), root)
+    except CannotJudge:
+        return any((root / path).resolve() == (chosen or root / PYPROJECT).resolve() for path in paths)
+    return any(is_within(path, place) for path in paths for place in places)
+
+
+def configured_inputs(settings: Settings, root: Path) -> list[str]:
+    """The configuration file, and the files and folders that it names."""
+    places = list(settings.include)
+    if own := settings.file and path_inside(settings.file, root):
+        places.append(own)
+    if settings.fixtures:
+        places += [settings.fixtures.dir, *settings.fixtures.sample_paths]
+    return places

@@ -1,0 +1,150 @@
+"""Compiles, on two sides whose files pair by path, what the change between them can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from proto_guard.changes.importers import ImportIndex
+from proto_guard.changes.reach import reached_by
+from proto_guard.config.load import load_buf
+from proto_guard.errors import CannotJudge
+from proto_guard.judging.relevance import difference
+from proto_guard.judging.workspace import Workspace
+from proto_guard.schema.compiler import Compiler, Request, compile_together
+from proto_guard.schema.model import File
+from proto_guard.snapshots.snapshot import Snapshot
+
+# Up to this many files, source positions come with the first compilation rather than a second.
+_FEW_FILES = 40
+
+
+class Broken(NamedTuple):
+    """The files that could not be compared, because they do not compile."""
+
+    now: Sequence[str] = ()  # the change broke them or left them broken; the edited ones come first
+    before: Sequence[str] = ()  # only on the old side
+    all_along: Sequence[str] = ()  # on both sides, and unchanged
+
+
+class Scope:
+    """The files that two sides are compared on. `only` narrows the edits that it starts from."""
+
+    def __init__(self, workspace: Workspace, old: Compiler, new: Compiler, only: Collection[str] | None = None) -> None:
+        self.old = old
+        self.new = new
+        self._workspace = workspace
+        self._settings = settings = workspace.settings
+        self._edited, self._dependencies = difference(old.snapshot, new.snapshot, settings.include)
+        if only is not None:
+            self._edited, self._dependencies = self._edited.intersection(only), set()
+        vanished = self._edited - new.snapshot.ids.keys()
+        # A module that moved or went is no longer in buf.yaml, and still counts as what it was.
+        self._in_former_module = _covered(old.snapshot, list(filter(settings.overlooks, vanished)))
+        self.changed = set(filter(self._judges, self._edited))
+        self.paths: set[str] = set()
+
+    def _judges(self, path: str) -> bool:
+        if self._is_judged_through_its_target(path):
+            return False
+        return self._settings.judges(path) or path in self._in_former_module
+
+    def _is_judged_through_its_target(self, path: str) -> bool:
+        """Not where the link itself changed."""
+        old, new = self.old.snapshot, self.new.snapshot
+        targets = {side.links.get(path) for side in (old, new) if path in side.ids}
+        target = targets.pop() if len(targets) == 1 else None
+        return target is not None and target in new.ids and self._settings.judges(target)
+
+    def on(self, side: Compiler, paths: Iterable[str] | None = None) -> list[str]:
+        """Those of the paths, by default the scope's, that the side has."""
+        return sorted(side.snapshot.ids.keys() & (self.paths if paths is None else paths))
+
+    @property
+    def broken(self) -> Broken:
+        failed_before = self.paths.intersection(self.old.failures)
+        fail_now = self.paths.intersection(self.new.failures)
+        all_along = (failed_before & fail_now) - self.changed
+        now = sorted(fail_now - all_along, key=lambda path: (path not in self.changed, path))
+        return Broken(now, sorted(failed_before - fail_now), sorted(all_along))
+
+    def files(self, side: Compiler) -> list[File]:
+        sound = self.paths - self.old.failures.keys() - self.new.failures.keys()
+        return [side.files[path] for path in self.on(side, sound)]
+
+    def grow(self, index: ImportIndex) -> Iterator[Scope]:
+        """Widens `paths` step by step. After each step it waits for the caller to compile them."""
+        present = self.old.snapshot.ids.keys() & self.new.snapshot.ids.keys()
+
+        def wanted(path: str) -> bool:
+            return path in present and path not in self.paths and self._judges(path)
+
+        yield from self._add(self.changed)
+        if self._workspace.options.all_files:
+            yield from self._add(set(filter(wanted, present)))
+            return
+        latest = self._edited  # also those that are not judged: a judged file may import them
+        while not self._has_failed() and not present <= self.paths:
+            reached = reached_by(sorted(latest), self.old, self.new, index, wanted)
+            reached.update(filter(wanted, index.importers(self._dependencies, transitive=True)))
+            if not reached:
+                return
+            if len(reached) > 4 * _FEW_FILES:  # one importer that stops compiling ends the run, so try a few first
+                yield from self._add(set(sorted(reached)[:: len(reached) // _FEW_FILES]))
+            if not self._has_failed():
+                yield from self._add(reached)
+            latest = reached
+
+    def _add(self, paths: set[str]) -> Iterator[Scope]:
+        self.paths |= paths
+        yield self
+        for path in paths.intersection(self.old.files, self.new.files):
+            self._refuse_dangling_imports(path)
+
+    def _has_failed(self) -> bool:
+        return any(map(self._workspace.selects, self.broken.now))
+
+    def _refuse_dangling_imports(self, path: str) -> None:
+        """A missing import is borne if it may come from a registry, but not if this change deleted its types."""
+        before, after = self.old.snapshot, self.new.snapshot
+        for imported in self.old.files[path].imports:
+            deleted = imported.path in before.ids and imported.path not in after.ids
+            if not deleted or imported.all_extensions or not self._settings.judges(imported.path):
+                continue
+            if imported.name in self.new.missing.get(path, ()) or self._finds_stale_copy(path, imported.name):
+                self.new.failures[path] = CannotJudge(
+                    f'{path} does not compile: it imports "{imported.name}", but {imported.path} is gone',
+                    "remove or correct the import",
+                )
+
+    def _finds_stale_copy(self, path: str, name: str) -> bool:
+        """One in ignored build output is no better than none."""
+        snapshot = self.new.snapshot
+        for file in self.new.files[path].imports:
+            if file.name == name and file.path not in snapshot.ids and file.path not in snapshot.attached():
+                return file.path in snapshot.remote_corners()
+        return False
+
+
+def _covered(baseline: Snapshot, paths: list[str]) -> set[str]:
+    """Those of the paths that the baseline's own buf files did not leave out."""
+    buf = load_buf(baseline) if paths else None
+    try:
+        return {path for path in paths if not buf or (buf.covers(path) and not buf.excludes(path))}
+    except CannotJudge:
+        return set(paths)
+
+
+def compile_scopes(workspace: Workspace, scopes: Sequence[Scope], meanwhile: Callable[[], None]) -> None:
+    """The scopes share their new side. They grow in step, so that their compilations run side by side."""
+    if not scopes:
+        return
+    new = scopes[0].new
+    index = ImportIndex(new.resolver)
+    growths = [scope.grow(index) for scope in scopes]
+    while grown := list(filter(None, (next(growth, None) for growth in growths))):
+        new_paths = {path for scope in grown for path in scope.on(new)}
+        few = all(len(scope.paths) <= _FEW_FILES for scope in grown)
+        requests = [Request(new, new_paths, positions=few)]
+        requests += (Request(scope.old, scope.on(scope.old)) for scope in grown)
+        compile_together(requests, workspace.progress, meanwhile)

@@ -1,0 +1,45 @@
+"""Either side of a comparison, from any source."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from proto_guard.errors import CannotJudge
+from proto_guard.judging.options import Options
+from proto_guard.snapshots.described import DescribedSnapshot, ServerSnapshot, is_server, read_descriptor_set
+from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+
+class Version(NamedTuple):
+    label: str
+    snapshot: Snapshot
+    commit: str | None = None
+    is_release: bool = False
+
+
+def open_version(place: str, options: Options, notices: list[str]) -> Version:
+    """A server, a folder, a .proto file or a descriptor set."""
+    if is_server(place):
+        from proto_guard.snapshots.reflection import reflect
+
+        reported = reflect(place, options.headers, options.timeout)
+        notices += reported.notices
+        return Version(place, ServerSnapshot(place, reported.files))
+    path = options.folder / place
+    if path.is_dir():
+        return Version(place, FolderSnapshot(path))
+    if not path.exists():
+        raise CannotJudge(f"{place} does not exist", "give a .proto file, a folder or a descriptor set")
+    if path.suffix.lower() == ".proto":
+        return Version(place, LoneFileSnapshot(path))
+    return Version(place, read_descriptor_set(place, path.read_bytes()))
+
+
+def version_in_memory(label: str, files: FileDescriptorSet) -> Version:
+    """Through its bytes, so that the caller's message is left alone and may come from any pool."""
+    if not files.file:
+        return Version(label, DescribedSnapshot(label, ()))
+    return Version(label, read_descriptor_set(label, files.SerializePartialToString()))

@@ -1,0 +1,147 @@
+"""What a run starts from: the candidate, its settings and, unless there is no git, its repository."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from proto_guard.config.globs import is_within
+from proto_guard.config.import_paths import import_paths
+from proto_guard.config.load import load_buf, load_settings, settings_on_disk
+from proto_guard.config.policy import Layer
+from proto_guard.config.settings import Settings
+from proto_guard.console import Progress, no_progress
+from proto_guard.errors import CannotJudge
+from proto_guard.files import path_inside, read_if_present
+from proto_guard.judging.options import Options
+from proto_guard.judging.versions import Version
+from proto_guard.schema.compiler import Compiler
+from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.snapshots.tracked import Checkout, IndexSnapshot, TrackedSnapshot, WorkTreeSnapshot
+
+
+class Workspace:
+    """Nothing in it is ever replaced. What a run has to say goes out through `notices` and `progress`."""
+
+    def __init__(
+        self, options: Options, candidate: Version, settings: Settings, progress: Progress = no_progress
+    ) -> None:
+        snapshot = candidate.snapshot
+        self.options = options
+        self.candidate = candidate
+        self.settings = settings._replace(
+            flags=Layer(options.level, options.readers),
+            fail_on=options.fail_on or settings.fail_on,
+            against=options.against or settings.against,
+            import_flags=[options.folder / path for path in options.imports],
+            buf=load_buf(snapshot),
+        )
+        self.progress = progress
+        self.notices: list[str] = []
+        self.root = snapshot.root
+        self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
+        self.selection = [self.relative(options.folder / path) for path in options.paths]
+        self._selected = [*self.selection, *self._link_targets(self.selection)]
+        self._compilers: dict[Snapshot, Compiler] = {}
+
+    @property
+    def repository(self) -> Repository:
+        assert self.checkout
+        return self.checkout.repository
+
+    @property
+    def head(self) -> str | None:
+        """The commit that the candidate is, or will follow."""
+        return self.candidate.commit or self.repository.commit("HEAD")
+
+    def at(self, commit: str | None, label: str | None = None) -> Version:
+        """With no commit, the version before the first."""
+        assert self.checkout
+        snapshot = self.checkout.at(commit)
+        return Version(label or snapshot.label, snapshot, commit)
+
+    def compiler(self, version: Version | None = None, beside: Version | None = None) -> Compiler:
+        """The candidate's, by default. `beside` is the other side, whose files must not pass for this one's."""
+        snapshot = (version or self.candidate).snapshot
+        if snapshot not in self._compilers:
+            is_baseline = snapshot is not self.candidate.snapshot
+            paths = import_paths(self.settings, snapshot, is_baseline=is_baseline, other=beside and beside.snapshot)
+            self._compilers[snapshot] = Compiler(snapshot, paths)
+        return self._compilers[snapshot]
+
+    def with_candidate(self, snapshot: Snapshot) -> Workspace:
+        edited = copy.copy(self)
+        edited.candidate = self.candidate._replace(snapshot=snapshot)
+        return edited
+
+    def selects(self, path: str) -> bool:
+        """Whether a file is among the PATH arguments."""
+        return not self._selected or any(is_within(path, place) for place in self._selected)
+
+    def relative(self, path: Path) -> str:
+        """A path that the user typed, from the top of the repository."""
+        for full in (Path(os.path.abspath(path)), path.resolve()):
+            for top in (self.root, self.root.resolve()):
+                if full.is_relative_to(top):
+                    return full.relative_to(top).as_posix()
+        raise CannotJudge(f"{path} is outside the repository", "name a path inside it, or use `proto-guard compare`")
+
+    def _link_targets(self, places: Iterable[str]) -> Iterator[str]:
+        """A link is judged through its target, so naming one selects the other."""
+        for place in places:
+            yield from (target for link, target in self.candidate.snapshot.links.items() if is_within(link, place))
+            if real := path_inside(self.root / place, self.root):
+                yield real
+
+
+@contextlib.contextmanager
+def open_repository(options: Options, progress: Progress = no_progress) -> Iterator[Workspace]:
+    """The workspace of the repository around `options.folder`. Leaving it ends every git process."""
+    with Repository.discover(options.folder.absolute()) as repository:
+        yield in_repository(options, repository, progress)
+
+
+def in_repository(
+    options: Options, repository: Repository, progress: Progress = no_progress, commit: str | None = None
+) -> Workspace:
+    """The candidate is `commit`, the index or the work tree."""
+    checkout = Checkout(repository)
+    if commit:
+        snapshot = checkout.at(commit)
+    else:
+        checkout.prepare(repository.commit("HEAD"), work_tree=not options.staged)
+        snapshot = IndexSnapshot(checkout) if options.staged else WorkTreeSnapshot(checkout)
+
+    def committed_or_on_disk(name: str) -> bytes | None:
+        data = snapshot.read_any(name)
+        return read_if_present(repository.root, name) if data is None else data
+
+    settings = load_settings(repository.root, committed_or_on_disk, _chosen_file(options))
+    notices = []
+    # A waiver that stays behind would let through a commit that everyone else's check refuses.
+    name = settings.file.name if settings.file and not options.config else None
+    if (commit or options.staged) and settings.waivers and name and snapshot.read_any(name) is None:
+        settings = settings._replace(waivers=())
+        notices.append(f"the waivers in {name} do not count until it is in git: git add {name}")
+    workspace = Workspace(options, Version(snapshot.label, snapshot, commit), settings, progress)
+    workspace.notices.extend(notices)
+    return workspace
+
+
+def without_repository(options: Options, candidate: Version, progress: Progress = no_progress) -> Workspace:
+    """With the configuration in the candidate, else the one in the folder where the run starts."""
+    top, here, chosen = candidate.snapshot.root, options.folder, _chosen_file(options)
+    settings = load_settings(top, candidate.snapshot.read_any, chosen)
+    if chosen or not settings.file:
+        settings = settings_on_disk(here, chosen)
+        roots = [root for root in settings.roots if (top / root).is_dir() or (here / root).is_dir()]
+        settings = settings._replace(roots=roots)
+    return Workspace(options, candidate, settings, progress)
+
+
+def _chosen_file(options: Options) -> Path | None:
+    return options.folder / options.config if options.config else None
