@@ -129,6 +129,8 @@ def _globs(table: Table, key: str) -> Globs:
         return Globs(pattern.replace("\\", "/") for pattern in table.texts(key))
     except re.error as error:
         raise table.error(key, f"has a bad pattern: {error.msg}", "correct the [...] range") from error
+    except ValueError as error:
+        raise table.error(key, f"has a bad pattern: {error}", "use fewer `*` and `**` in it") from error
 
 
 def _layer(table: Table) -> Layer:
