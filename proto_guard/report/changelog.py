@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 
 from proto_guard.console import printable
 from proto_guard.findings.finding import Finding, Verdict
-from proto_guard.report.json import VERSION, finding_data
+from proto_guard.report.json import VERSION, dump, finding_data
 from proto_guard.report.markup import code, escape
 from proto_guard.report.phrases import baseline_names, count
 
@@ -41,7 +40,7 @@ def data(verdict: Verdict, title: str) -> str:
         **{kind: [change._asdict() for change in verdict.safe_changes if change.kind == kind] for kind in _KINDS},
         "notices": list(dict.fromkeys(verdict.notices)),
     }
-    return json.dumps(document, indent=2) + "\n"
+    return dump(document)
 
 
 RENDERERS = {"markdown": markdown, "text": text, "json": data}

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from proto_guard.console import printable
 from proto_guard.findings.readability import Cell, Matrix, Reason
-from proto_guard.report.json import VERSION
+from proto_guard.report.json import VERSION, dump
 from proto_guard.report.markup import code, escape
 from proto_guard.report.phrases import baseline_names, count
 
@@ -58,7 +57,7 @@ def markdown(matrices: Sequence[Matrix]) -> str:
 
 
 def data(matrices: Sequence[Matrix]) -> str:
-    return json.dumps({"version": VERSION, "matrices": list(map(_matrix_data, matrices))}, indent=2) + "\n"
+    return dump({"version": VERSION, "matrices": list(map(_matrix_data, matrices))})
 
 
 RENDERERS = {"text": text, "markdown": markdown, "json": data}
