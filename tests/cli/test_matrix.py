@@ -56,6 +56,25 @@ def test_each_direction_is_answered(repo, old, new, expected, order):
     assert [step["order"] for step in data["rollout"]] == [order]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            message("extensions 100 to 199 [declaration = { number: 100 reserved: true }];"),
+            message("extensions 100 to 199;"),
+        ),
+        (message("reserved 2;"), message("")),
+        (message("", " enum E { A = 1; reserved 2; }"), message("", " enum E { A = 1; }")),
+    ],
+    ids=["declaration", "field number", "enum number"],
+)
+def test_a_number_that_is_only_open_for_reuse_stops_no_reader(repo, old, new):
+    release(repo, old, new)
+    data = matrix(repo)
+    assert failures(data) == {}
+    assert [step["order"] for step in data["rollout"]] == ["any order"]
+
+
 def test_the_table_as_people_see_it(repo):
     release(repo, message(INT32), message("optional int64 a = 1;"))
     repo.write({"a.proto": message("")})

@@ -1,6 +1,7 @@
 """Every rule's record: its example is run, and the pages made from it are current."""
 
 import json
+import re
 
 import pytest
 from real_runtime import replays
@@ -10,16 +11,22 @@ from verdicts import pools_of
 from proto_guard.levels import RANK
 from proto_guard.rules import RULES
 from proto_guard.rules.example import example_files, example_releases
+from proto_guard.rules.record import FULL_NAME, NAME
 
 CONFIG = {"proto-guard.toml": 'protected_options = ["depot.column"]\n'}
 
 
-@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_an_example_gives_its_own_rule_and_no_other(repo, tmp_path, rule):
+def release_and_edit(repo, rule):
     releases, after = example_releases(rule.before), example_files(rule.after)
     for number, files in enumerate(releases):
         repo.commit(files | CONFIG, tag=f"v{number}")
     repo.write(dict.fromkeys(releases[-1]) | after)
+    return releases, after
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_an_example_gives_its_own_rule_and_no_other(repo, tmp_path, rule):
+    releases, after = release_and_edit(repo, rule)
 
     result = repo.check("--against", "tags:v*")
 
@@ -41,6 +48,29 @@ def test_an_example_compared_with_itself_gives_nothing(tmp_path, rule):
     write(tmp_path / "new", {name: text + 'import "google/protobuf/empty.proto";' for name, text in files.items()})
     write(tmp_path, CONFIG)
     assert guard(tmp_path, "compare", "old", "new", "--format", "json").findings == []
+
+
+def headlines(repo, *flags):
+    return re.findall(r"^(?:error|warning)\[[\w-]+\]: (.*)", repo.guard("check", *flags).out, re.MULTILINE)
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_a_headline_names_its_symbol_in_full_and_shows_no_marker(repo, rule):
+    release_and_edit(repo, rule)
+    findings = repo.check("--against", "tags:v*").findings
+    for finding, headline in zip(findings, headlines(repo, "--against", "tags:v*"), strict=True):
+        about_a_file = finding["symbol"].endswith(".proto")  # the line below the headline names that
+        assert about_a_file or finding["symbol"] in headline
+        # A terminal is shown a marker as its escape.
+        shown = ascii([headline, finding])
+        assert not any(ascii(marker).strip("'") in shown for marker in (NAME, FULL_NAME))
+
+
+@pytest.mark.parametrize("name", ["name", "the", "of", "changed"])
+def test_a_name_that_is_also_a_word_of_the_message_stays_in_its_place(repo, name):
+    repo.commit(example_files(f"message Crate {{ string {name} = 1; }}"))
+    repo.write(example_files(f'message Crate {{ string {name} = 1 [json_name = "title"]; }}'))
+    assert headlines(repo) == [f'the JSON name of depot.Crate.{name} changed from "{name}" to "title"']
 
 
 def test_the_rules_page_is_current(tmp_path):
