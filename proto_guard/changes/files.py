@@ -6,7 +6,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from proto_guard.changes.members import match
+from proto_guard.changes.members import Matched, match
 from proto_guard.schema.model import Element, File
 
 
@@ -20,9 +20,7 @@ def likeness(one: str, other: str) -> tuple[int, int]:
     return len(posixpath.commonprefix([a[::-1], b[::-1]])), len(posixpath.commonprefix([a, b]))
 
 
-def pair_files(
-    old: Sequence[File], new: Sequence[File], key: Callable[[File], Hashable]
-) -> tuple[list[tuple[File, File]], list[File], list[File]]:
+def pair_files(old: Sequence[File], new: Sequence[File], key: Callable[[File], Hashable]) -> Matched[File]:
     pairs, gone, fresh = match(old, new, key)
     for names in (_full_names, _short_names, _own_name):
         if gone and fresh:
@@ -51,17 +49,17 @@ def _moves(gone: Iterable[File], fresh: Iterable[File], names: Callable[[File], 
     for file in fresh:
         for name in names(file):
             holders[name].append(file)
-    ranked = []
+    ranks = {}
     for file in gone:
         own = names(file)
         for other, shared in Counter(other for name in own for other in holders[name]).items():
-            alike = likeness(file.path, other.path)
+            from_end, from_start = likeness(file.path, other.path)
             # A few short names in common are chance, unless the file kept its base name.
-            if names is not _short_names or alike[0] or 2 * shared > len(own):
-                ranked.append(((file.name == other.name, shared, alike), file, other))
+            if names is not _short_names or from_end or 2 * shared > len(own):
+                ranks[file, other] = file.name == other.name, shared, from_end, from_start
     moves: dict[File, File] = {}
     taken: set[File] = set()
-    for _, file, other in sorted(ranked, key=lambda row: row[0], reverse=True):
+    for file, other in sorted(ranks, key=ranks.__getitem__, reverse=True):
         if file not in moves and other not in taken:
             moves[file] = other
             taken.add(other)

@@ -24,29 +24,34 @@ class Import(NamedTuple):
     public: bool
 
 
+class _Tables(NamedTuple):
+    imports: dict[str, list[Import]]  # by the base name of what is imported
+    packages: dict[str, list[str]]  # the files of each
+
+
 class ImportIndex:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._snapshot = resolver.snapshot
 
     @cached_property
-    def _tables(self) -> tuple[dict[str, list[Import]], dict[str, list[str]]]:
-        """Imports by base name, and files by package. This reads every file, so the other methods put it off."""
+    def _tables(self) -> _Tables:
+        """This reads every file, so the other methods put it off."""
         imports, packages = defaultdict(list), defaultdict(list)
         for path in self._snapshot.ids:
             own_packages, own_imports = rough_header(self._text(path))
             for package in own_packages or [""]:
                 packages[package].append(path)
             for name, public in own_imports:
-                imports[name.rpartition("/")[2]].append(Import(path, name, public))
-        return imports, packages
+                imports[posixpath.basename(name)].append(Import(path, name, public))
+        return _Tables(imports, packages)
 
     def _text(self, path: str) -> bytes:
         text = self._snapshot.skim(path)
         return tidy(text) if b"\0" in text[:4] or b"\r" in text[:200] else text
 
     def importing_name_of(self, path: str) -> list[Import]:
-        return self._tables[0].get(posixpath.basename(path), [])
+        return self._tables.imports.get(posixpath.basename(path), [])
 
     def importers(self, paths: Iterable[str], *, transitive: bool = False) -> set[str]:
         """The files that can use these files' names or, if `transitive`, that depend on them at all."""
@@ -73,11 +78,10 @@ class ImportIndex:
     def _may_mean(self, name: str, path: str) -> bool:
         """An import may also carry a prefix that the repository lacks, or go through a linked folder."""
         pairs = zip(reversed(name.split("/")), reversed(path.split("/")), strict=False)
-        return all(one == other for one, other in pairs) or not self._is_plain(name)
-
-    def _is_plain(self, name: str) -> bool:
-        """Whether some file's path simply ends with the name, so that no prefix or link need be guessed."""
-        return name in self._tails and not self._snapshot.attached()
+        if all(one == other for one, other in pairs):
+            return True
+        # Where some file's path simply ends with the name, no prefix or link need be guessed.
+        return name not in self._tails or bool(self._snapshot.attached())
 
     @cached_property
     def _tails(self) -> set[str]:
@@ -85,7 +89,7 @@ class ImportIndex:
 
     def in_package(self, package: str, names: Collection[str]) -> set[str]:
         """The files where one of the package's top-level names could be defined again, or be a package."""
-        packages = self._tables[1]
+        packages = self._tables.packages
         below = tuple(f"{package}.{name}.".lstrip(".") for name in names)
         return {path for name in packages if name == package or f"{name}.".startswith(below) for path in packages[name]}
 
@@ -113,9 +117,11 @@ class ImportIndex:
     def _option_closures(self) -> dict[str, list[str]]:
         suspects = self._snapshot.search(["extend"])
         users = defaultdict(list)
-        for path in self._snapshot.ids if suspects is None else suspects:
-            for needed in self._closure(path) if _EXTENDS_OPTIONS.search(self._text(path)) else ():
-                users[self._snapshot.links.get(needed, needed)].append(path)
+        paths = self._snapshot.ids if suspects is None else suspects
+        for path in paths:
+            if _EXTENDS_OPTIONS.search(self._text(path)):
+                for needed in self._closure(path):
+                    users[self._snapshot.links.get(needed, needed)].append(path)
         return users
 
     def _closure(self, path: str) -> list[str]:

@@ -9,12 +9,11 @@ from proto_guard.changes.events import Added, Deleted, Event, Kept
 from proto_guard.schema.model import Element, Enum, Field, Message, Service
 
 E = TypeVar("E", bound=Element)
+Matched = tuple[list[tuple[E, E]], list[E], list[E]]  # the pairs, and what is left of each side
 
 
-def match(
-    old: Iterable[E], new: Iterable[E], *keys: Callable[[E], Hashable]
-) -> tuple[list[tuple[E, E]], list[E], list[E]]:
-    """Pair by each key in turn. Returns the pairs and what is left of each side."""
+def match(old: Iterable[E], new: Iterable[E], *keys: Callable[[E], Hashable]) -> Matched[E]:
+    """Pair by each key in turn."""
     pairs: list[tuple[E, E]] = []
     old_left, new_left = list(old), list(new)
     for key in keys:

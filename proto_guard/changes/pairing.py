@@ -10,7 +10,7 @@ from typing import Any
 from proto_guard.changes.events import Added, Deleted, Event, Kept
 from proto_guard.changes.files import definitions, likeness, pair_files
 from proto_guard.changes.members import match, member_events, name_of
-from proto_guard.changes.usage import Identity, enum_users, extensions_by_message
+from proto_guard.changes.usage import Identity, element_fields, enum_users, extensions_by_message
 from proto_guard.levels import Side
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
@@ -108,9 +108,11 @@ class Changes:
         pair = Kept(old, new, parent)
         self._became[old.identity] = new
         if isinstance(old, File | Message):
-            kinds = ("messages", "enums", "extensions", *(("services",) if isinstance(old, File) else ()))
-            for kind in kinds:
-                self._pair_scope(pair, getattr(old, kind), getattr(new, kind))
+            self._pair_scope(pair, old.messages, new.messages)
+            self._pair_scope(pair, old.enums, new.enums)
+            self._pair_scope(pair, old.extensions, new.extensions)
+        if isinstance(old, File):
+            self._pair_scope(pair, old.services, new.services)
         self.events.append(pair)
         if isinstance(old, Message):
             self._messages[old.identity] = pair
@@ -156,10 +158,11 @@ class Changes:
         # By identity, because an importer may hold another copy of the type's file.
         deleted = {element.identity: element for element in self._deleted}
         added = {element.identity: element for element in self._added}
-        for event in self.events if deleted and added else ():  # grows as renamed types are paired
-            for old, new in _types_used(event) if isinstance(event, Kept) else ():
-                gone_and_new = old.identity in deleted and new.identity in added
-                if gone_and_new and _shape(old) == _shape(new):
+        if not deleted or not added:
+            return
+        for event in self.events:  # grows as renamed types are paired
+            for old, new in _types_used(event):
+                if old.identity in deleted and new.identity in added and _shape(old) == _shape(new):
                     self._take(deleted.pop(old.identity), added.pop(new.identity))
 
     def _pair_extensions(self) -> None:
@@ -167,12 +170,8 @@ class Changes:
         lone = [element for element in (*self._deleted, *self._added) if isinstance(element, Field)]
         if not lone:
             return
-        dropped = {
-            event.old: event for event in self.events if isinstance(event, Deleted) and isinstance(event.old, Field)
-        }
-        gained = {
-            event.new: event for event in self.events if isinstance(event, Added) and isinstance(event.new, Field)
-        }
+        dropped = {it.old: it for it in self.events if isinstance(it, Deleted) and isinstance(it.old, Field)}
+        gained = {it.new: it for it in self.events if isinstance(it, Added) and isinstance(it.new, Field)}
         old = [*(field for field in lone if field in self._deleted), *dropped]
         new = [*(field for field in lone if field in self._added), *gained]
         old_side = set(old)
@@ -182,12 +181,14 @@ class Changes:
             return owner.identity, field.number
 
         spent: set[Event | None] = set()
-        for before, after in match(old, new, slot)[0]:
+        pairs, _, _ = match(old, new, slot)
+        for before, after in pairs:
             self._deleted.pop(before, None)
             self._added.pop(after, None)
             spent.update((dropped.get(before), gained.get(after)))
             parent = self._messages.get(before.owner.identity)
-            self.events.append(pair := Kept(before, after, parent))
+            pair = Kept(before, after, parent)
+            self.events.append(pair)
             if parent:
                 parent.members.append(pair)
         self.events = [event for event in self.events if event not in spent]
@@ -232,13 +233,13 @@ def _same_surroundings(old: File, new: File) -> bool:
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 
 
-def _types_used(pair: Kept[Any]) -> Iterator[tuple[Element, Element]]:
-    old, new = pair.old, pair.new
-    if isinstance(old, Method):
-        yield from ((old.request, new.request), (old.response, new.response))
-    elif isinstance(old, Field):
-        if old.entry and new.entry:
-            old, new = old.entry.fields[1], new.entry.fields[1]
+def _types_used(event: Event) -> Iterator[tuple[Element, Element]]:
+    if not isinstance(event, Kept):
+        return
+    if isinstance(event.old, Method):
+        yield from ((event.old.request, event.new.request), (event.old.response, event.new.response))
+    elif isinstance(event.old, Field):
+        old, new = element_fields(event)
         before, after = old.message or old.enum, new.message or new.enum
         if before and after and old.kind == new.kind:
             yield before, after

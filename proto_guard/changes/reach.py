@@ -9,6 +9,7 @@ import posixpath
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
+from proto_guard.changes.files import definitions
 from proto_guard.changes.importers import ImportIndex
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler
@@ -64,8 +65,12 @@ def _resolves_anew(importer: str, name: str, *sides: Compiler) -> bool:
 def _reached_by_name(ripple: Ripple, index: ImportIndex, wanted: Callable[[str], bool]) -> Iterable[str]:
     if ripple.names:
         yield from index.mentioning(filter(wanted, index.importers([ripple.path])), ripple.names)
-    dependants = set(filter(wanted, index.importers([ripple.path], transitive=True))) if ripple.new_names else set()
-    for file, names in ripple.new_names if dependants else ():
+    if not ripple.new_names:
+        return
+    dependants = set(filter(wanted, index.importers([ripple.path], transitive=True)))
+    if not dependants:
+        return
+    for file, names in ripple.new_names:
         rivals = index.mentioning(index.in_package(file.package, names) - {file.path}, names)
         yield from dependants & (rivals | index.importers(rivals, transitive=True))
 
@@ -95,8 +100,7 @@ def _ripple(path: str, old: File | None, new: File | None) -> Ripple:
 
 def _outline(file: File) -> object:
     """What matters to every importer."""
-    lite = file.proto.options.optimize_for == 3
-    return {exported.path for exported in file.exported}, lite, file.features["default_symbol_visibility"]
+    return {exported.path for exported in file.exported}, file.is_lite, file.features["default_symbol_visibility"]
 
 
 def _extensions(file: File) -> set[tuple[str, bytes]]:
@@ -105,15 +109,14 @@ def _extensions(file: File) -> set[tuple[str, bytes]]:
 
 def _definitions(file: File) -> dict[str, Element]:
     """Enum values are named in their enum's scope, where they can shadow too."""
-    values = {
-        f"{enum.parent.scope}.{value.name}": value for enum in file.all_enums if enum.parent for value in enum.values
-    }
+    enums = ((enum.parent.scope, enum) for enum in file.all_enums if enum.parent)
+    values = {f"{scope}.{value.name}": value for scope, enum in enums for value in enum.values}
     return {**values, **file.symbols}
 
 
 def _top_names(file: File) -> set[str]:
-    elements = [*file.messages, *file.enums, *file.services, *file.extensions]
-    return {element.name for element in elements} | {value.name for enum in file.enums for value in enum.values}
+    values = [value for enum in file.enums for value in enum.values]
+    return {element.name for element in (*definitions(file), *values)}
 
 
 def _differs(old: Element | None, new: Element | None) -> bool:
@@ -133,7 +136,7 @@ def _message_outline(message: Message) -> object:
 
 
 def _lost_option_words(old: File, new: File) -> set[str]:
-    """The members that an option value may name and that changed. A deleted type is reached only through such a one."""
+    """The members that an option value may name and that changed. A deleted type is named only through such a one."""
     kept = ((before, new.symbols[name]) for name, before in old.symbols.items() if name in new.symbols)
     edited = ((before, after) for before, after in kept if type(before) is type(after) and before.proto != after.proto)
     return {word for before, after in edited for word, _ in _members(before) - _members(after)}
@@ -146,5 +149,4 @@ def _members(element: Element) -> set[tuple[str, object]]:
 
 
 def _field_form(field: Field) -> object:
-    proto = field.proto
-    return proto.type, field.type_text, proto.label, field.oneof and field.oneof.name
+    return field.proto.type, field.type_text, field.proto.label, field.oneof and field.oneof.name

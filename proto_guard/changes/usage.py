@@ -6,23 +6,31 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from proto_guard.changes.events import Kept
-from proto_guard.schema.model import Field, File
+from proto_guard.schema.model import MAP_VALUE, Field, File
 
 Identity = tuple[str, str]
 
 
+def element_fields(pair: Kept[Field]) -> tuple[Field, Field]:
+    """The two fields or, of two maps, their values."""
+    old, new = pair.old, pair.new
+    return (old.entry.by_number[MAP_VALUE], new.entry.by_number[MAP_VALUE]) if old.entry and new.entry else (old, new)
+
+
 def enum_users(fields: Iterable[Kept[Field]]) -> dict[tuple[Identity, Identity], list[Kept[Field]]]:
     """By old and new enum. The plainest witness comes first: a plain field, in the enum's own file."""
-    ranked = defaultdict(list)
-    for kept in fields:
-        old, new = kept.old, kept.new
-        if old.entry and new.entry:
-            old, new = old.entry.fields[1], new.entry.fields[1]
+    users = defaultdict(list)
+    for old, new in map(element_fields, fields):
         if old.enum and new.enum:
-            unlike = (old.number, old.repeated) != (new.number, new.repeated)
-            rank = unlike, old.in_map, old.is_extension, old.file.path != old.enum.file.path, old.identity
-            ranked[old.enum.identity, new.enum.identity].append((rank, Kept(old, new)))
-    return {enums: [kept for _, kept in sorted(rows, key=lambda row: row[0])] for enums, rows in ranked.items()}
+            users[old.enum.identity, new.enum.identity].append(Kept(old, new))
+    return {enums: sorted(kept, key=_oddness) for enums, kept in users.items()}
+
+
+def _oddness(user: Kept[Field]) -> tuple[bool, bool, bool, bool, Identity]:
+    old, new = user.old, user.new
+    assert old.enum
+    unlike = (old.number, old.repeated) != (new.number, new.repeated)
+    return unlike, old.in_map, old.is_extension, old.file.path != old.enum.file.path, old.identity
 
 
 def extensions_by_message(files: Iterable[File]) -> dict[Identity, list[Field]]:

@@ -58,15 +58,12 @@ class Batch:
 
     def imports_of(self, name: str, *, public_only: bool = False) -> list[str]:
         """The file and all that it imports, nearest first."""
-        names = {name: None}
-        queue = [name]
+        queue, seen = [name], {name}
         for current in queue:
             if source := self.sources[current]:
-                header = source.header
-                for imported in header.public if public_only and current != name else header.imports:
-                    if imported not in names:
-                        names[imported] = None
-                        queue.append(imported)
+                followed = source.header.public if public_only and current != name else source.header.imports
+                queue += (imported for imported in dict.fromkeys(followed) if imported not in seen)
+                seen.update(followed)
         return queue
 
     def missing_for(self, name: str) -> list[str]:
@@ -84,16 +81,17 @@ class Batch:
                     contents[name] = _PLACEHOLDER
             elif source.descriptor:
                 contents[name] = source.descriptor
-            elif source is installed(name) and any(
-                self.sources[it] is not installed(it) for it in source.header.imports
-            ):
+            elif source is installed(name) and not all(map(self._is_installed, source.header.imports)):
                 # An older vendored copy of an option's definition may not know the values that this file uses.
-                contents[name] = drop_options(source.text, lambda _: False)[0]
+                contents[name], _ = drop_options(source.text, lambda _: False)
             elif whole or not self.missing_for(name):
                 contents[name] = source.text
             else:
                 contents[name], dropped[name] = drop_options(source.text, self._definitions(name, source))
         return contents, dropped
+
+    def _is_installed(self, name: str) -> bool:
+        return self.sources[name] is installed(name)
 
     def _definitions(self, name: str, source: Source) -> Callable[[str], bool]:
         visible = (self.sources[imported] for imported in self.imports_of(name, public_only=True))
@@ -121,7 +119,8 @@ def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge])
             name = re.sub("[\\\\\x00-\x1f\ud800-\udfff]", "_", name)
             batch = next((batch for batch in filling if batch.add(source, name)), None)
             if batch is None:
-                batch = _alone(resolver, source, name)
+                batch = Batch(resolver)
+                batch.add(source, name)
                 filling.append(batch)
         except Unreadable:
             raise
@@ -134,9 +133,3 @@ def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge])
         elif len(filling) > _OPEN_BATCHES:
             yield filling.pop(0)
     yield from filling
-
-
-def _alone(resolver: Resolver, source: Source, name: str) -> Batch:
-    batch = Batch(resolver)
-    batch.add(source, name)
-    return batch

@@ -46,10 +46,8 @@ def explain(
         return MissingTypes("\n".join([cause, *shown]), remedy)
     if source.descriptor:
         return CannotJudge("\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the set again")
-    return CannotJudge(
-        "\n".join([f"{source.path} does not compile", *shown]),
-        f"correct the schema; if it is broken on purpose, {_EXCLUDE}",
-    )
+    remedy = f"correct the schema; if it is broken on purpose, {_EXCLUDE}"
+    return CannotJudge("\n".join([f"{source.path} does not compile", *shown]), remedy)
 
 
 def explain_crash(source: Source, how: str) -> CannotJudge:

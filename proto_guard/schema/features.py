@@ -81,7 +81,9 @@ def inherit(parent: Features, proto: Any) -> Features:
         if field.enum_type and not field.is_extension:
             resolved[field.name] = field.enum_type.values_by_number[value].name
     for extension in raw_fields(own.SerializeToString()):
-        for feature in raw_fields(extension.data) if isinstance(extension.data, bytes) else ():
+        if not isinstance(extension.data, bytes):
+            continue
+        for feature in raw_fields(extension.data):
             if known := _LANGUAGE_FEATURES.get((extension.field_number, feature.field_number)):
                 name, values = known
                 resolved[name] = values[feature.data] if feature.data < len(values) else str(feature.data)

@@ -15,14 +15,17 @@ _LONG_OPTION_PATH = re.compile(rb"\)(?:\.\w+){%d}" % MAX_NESTING)
 
 def check_nesting(path: str, text: bytes) -> None:
     # Counting in comments too is quick, so the tokenizer runs only on a suspect.
-    suspect = _depth(text) > MAX_NESTING or _LONG_OPTION_PATH.search(text)
-    code = b"".join(token.text for token in tokens(text) if token.text[0] not in b"\"'") if suspect else b""
-    if _depth(code) > MAX_NESTING or _LONG_OPTION_PATH.search(code):
+    if _too_deep(text) and _too_deep(_code(text)):
         raise CannotJudge(
             f"{path} nests deeper than the limit of {MAX_NESTING} levels",
             "flatten it, or list it under `exclude` in proto-guard.toml",
         )
 
 
-def _depth(text: bytes) -> int:
-    return max(accumulate(memoryview(text.translate(_STEPS, _OTHER_BYTES)).cast("b")), default=0)
+def _code(text: bytes) -> bytes:
+    return b"".join(token.text for token in tokens(text) if not token.text.startswith((b'"', b"'")))
+
+
+def _too_deep(text: bytes) -> bool:
+    steps = memoryview(text.translate(_STEPS, _OTHER_BYTES)).cast("b")  # 1 or -1 for each bracket
+    return max(accumulate(steps), default=0) > MAX_NESTING or bool(_LONG_OPTION_PATH.search(text))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -20,6 +21,8 @@ _KINDS = (
     "message", "bytes", "uint32", "enum", "sfixed32", "sfixed64", "sint32", "sint64",
 )  # fmt: skip
 _GROUP, _REQUIRED, _REPEATED = 10, 2, 3
+_LITE_RUNTIME = 3
+MAP_KEY, MAP_VALUE = 1, 2  # the field numbers in a map's entry
 Default = int | float | bytes | None
 T = TypeVar("T", bound="Element")
 
@@ -130,13 +133,21 @@ class File(Element):
         elements: list[Element] = [*self.all_messages, *self.all_enums, *self.all_extensions, *self.services]
         return {element.full_name: element for element in elements}
 
+    @property
+    def is_lite(self) -> bool:
+        return self.proto.options.optimize_for == _LITE_RUNTIME
+
+    @property
+    def public_imports(self) -> list[File]:
+        names = {self.proto.dependency[index] for index in self.proto.public_dependency}
+        return [imported for imported in self.imports if imported.name in names]
+
     @cached_property
     def exported(self) -> list[File]:
         """This file and those that it passes on with `import public`."""
         files, seen = [self], {self}
         for file in files:
-            public = {file.proto.dependency[index] for index in file.proto.public_dependency}
-            fresh = [imported for imported in file.imports if imported.name in public and imported not in seen]
+            fresh = [imported for imported in file.public_imports if imported not in seen]
             files += fresh
             seen.update(fresh)
         return files
@@ -156,12 +167,14 @@ class File(Element):
         seen = {self}
         stack: list[tuple[File, Iterator[File]]] = [(self, iter(self.imports))]
         while stack:
-            file = next((file for file in stack[-1][1] if file not in seen), None)
+            importer, pending = stack[-1]
+            file = next((file for file in pending if file not in seen), None)
             if file:
                 seen.add(file)
                 stack.append((file, iter(file.imports)))
             else:
-                ordered.append(stack.pop()[0])
+                stack.pop()
+                ordered.append(importer)
         return ordered
 
     def find(self, full_name: str) -> Element | None:
@@ -195,8 +208,11 @@ class Reserving(Element):
         return sorted(self.reserved_ranges)
 
     def reserves(self, number: int) -> bool:
-        after = bisect_right(self._sorted_ranges, number, key=lambda span: span[0])
-        return after > 0 and number <= self._sorted_ranges[after - 1][1]
+        begun = bisect_right(self._sorted_ranges, (number, math.inf))
+        if not begun:
+            return False
+        _, end = self._sorted_ranges[begun - 1]
+        return number <= end
 
 
 class Message(Reserving):
@@ -247,10 +263,6 @@ class Oneof(Element):
     noun = "oneof"
     parent: Message
 
-    @cached_property
-    def fields(self) -> list[Field]:
-        return [field for field in self.parent.fields if field.oneof is self]
-
 
 class Field(Element):
     """A field or an extension."""
@@ -268,9 +280,9 @@ class Field(Element):
 
     @cached_property
     def features(self) -> Features:
-        return (
-            inherit((self.oneof or self.parent).features, self.proto) if self.file.uses_editions else self.file.features
-        )
+        if not self.file.uses_editions:
+            return self.file.features
+        return inherit((self.oneof or self.parent).features, self.proto)
 
     @cached_property
     def owner(self) -> Message:
@@ -296,7 +308,7 @@ class Field(Element):
 
     @cached_property
     def entry(self) -> Message | None:
-        """A map's entry message: key is field 1, value field 2."""
+        """A map's entry message."""
         return self.message if self.repeated and self.message and self.message.is_map_entry else None
 
     @property

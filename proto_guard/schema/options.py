@@ -43,13 +43,13 @@ def custom_option(element: Element, name: str) -> Any:
 
 def _plain(field: Any, value: Any) -> Any:
     if field.message_type and field.message_type.GetOptions().map_entry:
-        return {key: _single(field.message_type.fields_by_number[2], value[key]) for key in sorted(value)}
+        return {key: _single(field.message_type.fields_by_name["value"], value[key]) for key in sorted(value)}
     return [_single(field, item) for item in value] if field.is_repeated else _single(field, value)
 
 
 def _single(field: Any, value: Any) -> Any:
     if field.message_type:
-        return {inner.name: _plain(inner, held) for inner, held in value.ListFields()}
+        return {inner.name: _plain(inner, content) for inner, content in value.ListFields()}
     if field.enum_type and value in field.enum_type.values_by_number:
         return field.enum_type.values_by_number[value].name
     return value

@@ -26,7 +26,9 @@ class Runtime:
             self.load(file)
 
     def load(self, wanted: File) -> None:
-        for file in () if wanted.name in self._loaded else wanted.closure():
+        if wanted.name in self._loaded:
+            return
+        for file in wanted.closure():
             if file.name not in self._loaded:
                 self._add(file)
                 self._loaded.add(file.name)
@@ -50,5 +52,6 @@ def runtime_for(file: File) -> Runtime:
     """A pool that holds the file. Files that were compiled together share it, so each import is loaded once."""
     if not file.shared_runtime:
         file.shared_runtime.append(Runtime())
-    file.shared_runtime[0].load(file)
-    return file.shared_runtime[0]
+    [runtime] = file.shared_runtime
+    runtime.load(file)
+    return runtime

@@ -15,8 +15,10 @@ _TOKEN = re.compile(rb"(%s)|%s|[\w.]+|\S" % (_COMMENT, _STRING), re.DOTALL)
 _COMMENT_OR_STRING = re.compile(rb"(%s)|%s" % (_COMMENT, _STRING), re.DOTALL)
 _NOT_CODE = re.compile(rb"(?://[^\n]*\s*)+|%s|%s" % (_COMMENT, _STRING), re.DOTALL)  # a run of comments is one
 _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
-_IMPORT = re.compile(rb"import%s*(?:(public|weak|option)%s*)?((?:(?:%s)%s*)+);" % (_GAP, _GAP, _STRING, _GAP))
+_STRINGS = rb"(?:(?:%s)%s*)+" % (_STRING, _GAP)
+_IMPORT = re.compile(rb"import%s*(?:(?P<how>public|weak|option)%s*)?(?P<name>%s);" % (_GAP, _GAP, _STRINGS))
 _PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
+_TAB = ord("\t")
 
 
 class Token(NamedTuple):
@@ -65,8 +67,7 @@ def comments(text: bytes) -> Iterator[Token]:
 def _statements(pattern: re.Pattern[bytes], text: bytes) -> Iterator[re.Match[bytes]]:
     """Matches outside comments and strings. The text is tokenized only as far as the last match."""
     skipped = _NOT_CODE.finditer(text)
-    start = end = 0
-    at = 0
+    start = end = at = 0
     while found := pattern.search(text, at):
         while end <= found.start():
             start, end = next((span.span() for span in skipped), (len(text), len(text) + 1))
@@ -88,8 +89,9 @@ def _import_name(literals: bytes) -> str:
 
 def header(text: bytes) -> Header:
     package = next((b"".join(found[1].split()).decode() for found in _statements(_PACKAGE, text)), "")
-    imports = [(_import_name(found[2]), found[1]) for found in _statements(_IMPORT, text)]
-    return Header(package, tuple(name for name, _ in imports), frozenset(n for n, how in imports if how == b"public"))
+    imports = [(_import_name(found["name"]), found["how"]) for found in _statements(_IMPORT, text)]
+    public = frozenset(name for name, how in imports if how == b"public")
+    return Header(package, tuple(name for name, _ in imports), public)
 
 
 def rough_header(text: bytes) -> tuple[list[str], list[tuple[str, bool]]]:
@@ -100,14 +102,13 @@ def rough_header(text: bytes) -> tuple[list[str], list[tuple[str, bool]]]:
 
 def character_column(line: bytes, protoc_column: int) -> int:
     """protoc counts bytes from 0, with tabs to multiples of 8; people count characters from 1."""
-    if b"\t" not in line:
-        return len(line[:protoc_column].decode(errors="replace")) + 1
-    column = 0
-    for index, byte in enumerate(line):
-        if column >= protoc_column:
-            return len(line[:index].decode(errors="replace")) + 1
-        column += 8 - column % 8 if byte == 9 else 1
-    return len(line.decode(errors="replace")) + 1
+    offset = protoc_column
+    if b"\t" in line:
+        offset = column = 0
+        while offset < len(line) and column < protoc_column:
+            column += 8 - column % 8 if line[offset] == _TAB else 1
+            offset += 1
+    return len(line[:offset].decode(errors="replace")) + 1
 
 
 def extension_names(text: bytes, package: str) -> set[str]:
@@ -116,15 +117,16 @@ def extension_names(text: bytes, package: str) -> set[str]:
     if b"extend" not in text:
         return names
     words = [token.text for token in tokens(text)]
-    blocks: list[tuple[bytes, bytes]] = []
+    keywords: list[bytes] = []  # of the open blocks
+    scopes = [package]
     for index, word in enumerate(words):
         if word == b"{":
-            blocks.append((words[index - 2], words[index - 1]))
-        elif word == b"}" and blocks:
-            blocks.pop()
-        elif word == b"=" and blocks and blocks[-1][0] == b"extend":
-            scope = [name.decode(errors="replace") for keyword, name in blocks if keyword == b"message"]
-            names.add(".".join(filter(None, [package, *scope, words[index - 1].decode(errors="replace")])))
+            keywords.append(words[index - 2])
+            scopes.append(words[index - 1].decode(errors="replace") if keywords[-1] == b"message" else "")
+        elif word == b"}" and keywords:
+            del keywords[-1], scopes[-1]
+        elif word == b"=" and keywords[-1:] == [b"extend"]:
+            names.add(".".join(filter(None, [*scopes, words[index - 1].decode(errors="replace")])))
     return names
 
 
