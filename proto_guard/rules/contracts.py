@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
@@ -30,15 +30,25 @@ def option_values(pair: Kept[Any], name: str) -> tuple[Any, Any]:
     return custom_option(pair.old, name), custom_option(pair.new, name)
 
 
-def _routes(http: dict[str, Any] | None) -> dict[str, tuple[str, str, str]]:
-    """Each route by what it matches, with its text, body and response body."""
+class _Route(NamedTuple):
+    text: str
+    body: str
+    response_body: str
+
+
+def _routes(http: dict[str, Any] | None, side_by_side: bool) -> dict[str, _Route]:
+    """Each route by what it matches."""
+    if not http:
+        return {}
     routes = {}
-    for binding in [http, *http.get("additional_bindings", ())] if http else ():
+    for binding in [http, *http.get("additional_bindings", ())]:
         custom = binding.get("custom", {})
-        verb = next((verb for verb in _VERBS if verb in binding), custom.get("kind", ""))
-        text = f"{verb.upper()} {binding.get(verb, custom.get('path', ''))}"
-        if verb:
-            routes[text.replace("=*}", "}")] = (text, binding.get("body", ""), binding.get("response_body", ""))
+        if verb := next((verb for verb in _VERBS if verb in binding), custom.get("kind", "")):
+            text = f"{verb.upper()} {binding.get(verb, custom.get('path', ''))}"
+            key = text.replace("=*}", "}")
+            if side_by_side:  # each version serves its own prefix
+                key = re.sub(r"/v\d\w*/", "/v/", key, count=1)
+            routes[key] = _Route(text, binding.get("body", ""), binding.get("response_body", ""))
     return routes
 
 
@@ -59,19 +69,15 @@ def _covers(wide: str, narrow: str) -> bool:
     after=_HTTP.replace("PATH", "/v1/boxes/{id}"),
 )  # fmt: skip
 def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    before, after = map(_routes, option_values(pair, "google.api.http"))
-    if context.pairing.side_by_side:  # each version serves its own prefix
-        before, after = (
-            {re.sub(r"/v\d\w*/", "/v/", key, count=1): routes[key] for key in routes} for routes in (before, after)
-        )
-    for key, (text, *bodies) in before.items():
+    before, after = (_routes(http, context.pairing.side_by_side) for http in option_values(pair, "google.api.http"))
+    for key, route in before.items():
+        text = route.text
         heir = after.get(key) or next((after[other] for other in after if _covers(other, key)), None)
         if not heir:
-            message = f"{NAME} no longer serves {text}"
-            yield Claim(message, f"keep {text} in additional_bindings", [Harm("json")], text)
-        elif list(heir[1:]) != bodies:
-            part = "body" if heir[1] != bodies[0] else "response_body"
-            old, new = (bodies[0], heir[1]) if part == "body" else (bodies[1], heir[2])
+            yield Claim(f"{NAME} no longer serves {text}", f"keep {text} in additional_bindings", [Harm("json")], text)
+        elif (heir.body, heir.response_body) != (route.body, route.response_body):
+            part = "body" if heir.body != route.body else "response_body"
+            old, new = getattr(route, part), getattr(heir, part)
             message = f'the {part} of {text} changed from "{old}" to "{new}"'
             yield Claim(message, f'keep {part}: "{old}"', [Harm("json")], f'{text} {part}: "{old}" -> "{new}"')
 
@@ -201,9 +207,8 @@ def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Cla
 )  # fmt: skip
 def protected_option_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option in context.protected_options:
-        before, after = (
-            "(unset)" if value is None else json.dumps(value, default=repr) for value in option_values(pair, option)
-        )
+        values = option_values(pair, option)
+        before, after = ("(unset)" if value is None else json.dumps(value, default=repr) for value in values)
         if before != after:
             message = f"({option}) of {NAME} changed from {before} to {after}"
             yield Claim(message, f"keep ({option}) as {before}", [Harm("wire")], f"{option}: {before} -> {after}")

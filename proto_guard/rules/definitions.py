@@ -14,13 +14,11 @@ from proto_guard.schema.model import Element, Enum, Field, File, Message, Servic
 _IMPORTS = Harm("source")
 _TYPE_URL = "data that names the type, such as an Any, no longer finds it"
 _LANGUAGE_PACKAGES = (
-    "go_package",
-    "java_package",
-    "csharp_namespace",
-    "php_namespace",
-    "ruby_package",
-    "objc_class_prefix",
-)
+    "go_package", "java_package", "csharp_namespace", "php_namespace", "ruby_package", "objc_class_prefix",
+)  # fmt: skip
+_PACKAGE = (2,)  # in SourceCodeInfo
+_VISIBILITY_EXPORT = 2
+_LOST_NAMED = 4
 
 
 def _loss(element: Element) -> list[Harm]:
@@ -78,13 +76,13 @@ def service_deleted(event: Deleted[Service], context: Context) -> Iterator[Claim
     after="message Crate { }",
 )  # fmt: skip
 def file_deleted(event: Deleted[File], context: Context) -> Iterator[Claim]:
-    harms = [harm for element in event.lost for harm in _loss(element)] + [_IMPORTS] * (
-        not context.pairing.side_by_side
-    )
+    harms = [harm for element in event.lost for harm in _loss(element)]
+    if not context.pairing.side_by_side:
+        harms.append(_IMPORTS)
     lost = sorted(event.lost, key=lambda element: not isinstance(element, Service))
-    names = ", ".join(f"{element.noun} {element.name}" for element in lost[:4])
+    names = ", ".join(f"{element.noun} {element.name}" for element in lost[:_LOST_NAMED])
     message = f"{event.old.path} was deleted" + (f", with {names}" if lost else "")
-    message += f" and {len(lost) - 4} more" if len(lost) > 4 else ""
+    message += f" and {len(lost) - _LOST_NAMED} more" if len(lost) > _LOST_NAMED else ""
     fix = "keep the file and mark it deprecated" if lost else "keep the file, with an `import public` of the new one"
     yield Claim(message, fix, harms)
 
@@ -98,9 +96,8 @@ def file_deleted(event: Deleted[File], context: Context) -> Iterator[Claim]:
     after="// file: yard.proto\nmessage Crate { }",
 )  # fmt: skip
 def file_moved(pair: Kept[File], context: Context) -> Iterator[Claim]:
-    if not (
-        context.pairing.side_by_side or context.pairing.same_file(pair.old, pair.new) or pair.old.name == pair.new.name
-    ):
+    pairing = context.pairing
+    if not (pairing.side_by_side or pairing.same_file(pair.old, pair.new) or pair.old.name == pair.new.name):
         before, after = pair.old.path, pair.new.path
         fix = f'leave a file at {before} with `import public "{pair.new.name}";`'
         yield Claim(f"{before} moved to {after}", fix, [_IMPORTS], f"{before} -> {after}")
@@ -118,9 +115,8 @@ def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Claim]
         return
     passed_on = {file.name for file in pair.new.exported}
     offered = {element.full_name for file in pair.new.exported for element in definitions(file)}
-    public = {pair.old.proto.dependency[index] for index in pair.old.proto.public_dependency}
-    for imported in pair.old.imports:
-        if imported.name in public - passed_on:
+    for imported in pair.old.public_imports:
+        if imported.name not in passed_on:
             had = (element for file in imported.exported for element in definitions(file))
             if any((context.pairing.became(element) or element).full_name not in offered for element in had):
                 message = f"{pair.old.path} no longer passes on {imported.name}"
@@ -146,7 +142,7 @@ def package_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
     elif pair.old.messages:
         harms.append(hazard("wire", _TYPE_URL))
     message = f"the package changed from {before} to {after}"
-    yield Claim(message, f"keep package {before}", harms, f"{before} -> {after}", part=(2,))
+    yield Claim(message, f"keep package {before}", harms, f"{before} -> {after}", part=_PACKAGE)
 
 
 def _stayed(pair: Kept[Any]) -> bool:
@@ -184,21 +180,14 @@ def type_renamed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 )  # fmt: skip
 def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
-    if (
-        not isinstance(old.parent, File)
-        or old.full_name != new.full_name
-        or _stayed(pair)
-        or context.pairing.side_by_side
-    ):
+    top_level_namesake = isinstance(old.parent, File) and old.full_name == new.full_name
+    if not top_level_namesake or _stayed(pair) or context.pairing.side_by_side:
         return
     harms = []
     if pair.parent:  # otherwise its file is gone, which file-deleted reports
         forwarded = any(file.path == new.file.path for file in pair.parent.new.exported)
-        harms.append(
-            hazard("source", "`import public` keeps Python and C++ imports working, but not all")
-            if forwarded
-            else _IMPORTS
-        )
+        note = "`import public` keeps Python and C++ imports working, but not all"
+        harms.append(hazard("source", note) if forwarded else _IMPORTS)
     for option in _LANGUAGE_PACKAGES:
         if getattr(old.file.proto.options, option) != getattr(new.file.proto.options, option):
             harms.append(Harm("package", note=f"that file has another {option}"))
@@ -209,7 +198,7 @@ def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 
 def _exported(element: Message | Enum) -> bool:
     if element.proto.visibility:
-        return element.proto.visibility == 2
+        return element.proto.visibility == _VISIBILITY_EXPORT
     default = element.file.features["default_symbol_visibility"]
     return default == "EXPORT_ALL" or (default == "EXPORT_TOP_LEVEL" and isinstance(element.parent, File))
 

@@ -72,12 +72,13 @@ def same_family(one: Field, other: Field) -> bool:
 
 def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
     """For two fields of different kinds. Two messages or two enums are compared by structure instead."""
-    if (value := _misread(writer, reader)) is not None:
+    value = _misread(writer, reader)
+    if value is not None:
         yield Harm("wire", side, probe(writer, reader, [value]))
         return
     if reader.kind == "string":
         yield hazard("wire", "runtimes that keep strings as Unicode replace bytes that are not UTF-8", side)
-    numbers = reader.kind in INTEGER_RANGES and not {writer.kind, reader.kind} & {"bool"} and not writer.enum
+    numbers = reader.kind in INTEGER_RANGES and "bool" not in (writer.kind, reader.kind) and not writer.enum
     if not numbers or (reader.enum and json_form(reader.enum)):
         yield Harm("json", side, probe(writer, reader, [typical(writer)] if writer.enum else None, "json"))
 

@@ -23,6 +23,7 @@ from proto_guard.rules.record import (
     Rule,
     Slot,
     Swap,
+    Via,
     directions,
     routed,
 )
@@ -30,7 +31,6 @@ from proto_guard.schema.model import Element, Enum, Field, File, Message
 
 _MAX_WITNESS_DEPTH = 90
 _HARMS_OF_A_KIND = 3  # the nearest may yield no witness
-Via = tuple[tuple[Field, Field], ...]
 
 
 class Breach(NamedTuple):

@@ -14,10 +14,12 @@ from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, direction
 from proto_guard.rules.retiring import deletion, renumbering
 from proto_guard.schema.model import Enum, EnumValue, Field
 
+_NUMBER = (2,)  # in SourceCodeInfo
+
 
 @lru_cache(maxsize=4)  # asked once for each of an enum's values
 def _requiring(enums: Kept[Enum], side: Side, context: Context) -> list[Kept[Field]]:
-    return [user for user in context.users(enums) if (user.new if side == "new" else user.old).required]
+    return [user for user in context.users(enums) if getattr(user, side).required]
 
 
 def _unknown_to_closed(value: EnumValue, enums: Kept[Enum], side: Side, context: Context) -> Harm:
@@ -75,7 +77,7 @@ def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterat
     if pair.old.number != pair.new.number:
         users = context.users(_enums(pair))
         harms = [Harm("wire", side, carried(users, side, writer.number)) for writer, _, side in directions(pair)]
-        yield renumbering(pair, pair.old.parent.by_number, pair.new.parent.by_number, harms)._replace(part=(2,))
+        yield renumbering(pair, pair.old.parent.by_number, pair.new.parent.by_number, harms)._replace(part=_NUMBER)
 
 
 @rule(
@@ -101,13 +103,10 @@ def enum_value_renamed(pair: Kept[EnumValue], context: Context) -> Iterator[Clai
             harms.append(Harm("json", "new"))
         change = f"{old.name} -> {new.name}"
         yield Claim(f"{NAME} was renamed to {new.name}", f"keep the name {old.name}", [*harms, CODE], change)
-    elif old.name == new.name and old.parent.by_number[old.number] is old and first.name not in old.parent.by_name:
-        yield Claim(
-            f"{NAME} is now written to JSON as its new alias {first.name}",
-            f"put {first.name} after {old.name}",
-            [Harm("json", "old", carried(context.users(_enums(pair)), "old", old.number, "json"))],
-            f"{old.name} -> {first.name}",
-        )
+    elif old.parent.by_number[old.number] is old and first.name not in old.parent.by_name:
+        harms = [Harm("json", "old", carried(context.users(_enums(pair)), "old", old.number, "json"))]
+        message = f"{NAME} is now written to JSON as its new alias {first.name}"
+        yield Claim(message, f"put {first.name} after {old.name}", harms, f"{old.name} -> {first.name}")
 
 
 @rule(
@@ -122,11 +121,9 @@ def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterat
     new, enums = event.new, _enums(event)
     if enums.old.closed and new.number not in enums.old.by_number:
         harm = _unknown_to_closed(new, enums, "old", context)
-        fix = (
-            "put the value in a new optional field"
-            if harm.blocks
-            else f"update readers before anything writes {new.name}"
-        )
+        fix = f"update readers before anything writes {new.name}"
+        if harm.blocks:
+            fix = "put the value in a new optional field"
         yield Claim(f"{NAME} was added to {enums.new.name}", fix, [harm])
 
 
@@ -161,12 +158,10 @@ def enum_default_changed(pair: Kept[Enum], context: Context) -> Iterator[Claim]:
     users = context.users(pair)
     relying = [user for user in users if not any(_has_own_value(field) for field in (user.old, user.new))]
     harms = [Harm("wire", side, carried(relying, side, None)) for _, _, side in directions(pair)]
-    yield Claim(
-        f"the first value of {NAME}, its default, changed from {old.name} to {new.name}",
-        f"keep {old.name} first",
-        harms if relying or not users else [hazard("wire", "no field here relies on it, but one elsewhere may")],
-        f"{old.name} -> {new.name}",
-    )
+    if users and not relying:
+        harms = [hazard("wire", "no field here relies on it, but one elsewhere may")]
+    message = f"the first value of {NAME}, its default, changed from {old.name} to {new.name}"
+    yield Claim(message, f"keep {old.name} first", harms, f"{old.name} -> {new.name}")
 
 
 def _has_own_value(field: Field) -> bool:

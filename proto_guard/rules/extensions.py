@@ -119,12 +119,9 @@ def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iter
         if pair.new.reserves(number) or number in fields or (now and (now.reserved or not entry.reserved)):
             continue
         verb = "reserves" if entry.reserved else "declares"
-        yield Claim(
-            f"{NAME} no longer {verb} extension number {number}",
-            f"declare number {number} with `reserved: true`",
-            [Harm("wire", blocks=entry.reserved)],
-            str(number),
-        )
+        message = f"{NAME} no longer {verb} extension number {number}"
+        fix = f"declare number {number} with `reserved: true`"
+        yield Claim(message, fix, [Harm("wire", blocks=entry.reserved)], str(number))
 
 
 @rule(

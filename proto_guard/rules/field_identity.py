@@ -9,7 +9,7 @@ from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, di
 from proto_guard.rules.retiring import deletion, renumbering
 from proto_guard.schema.model import Field, Message
 
-_NUMBER = (3,)
+_NUMBER = (3,)  # in SourceCodeInfo
 
 
 def missing_required(reader: Field, writer: Message) -> Probe:
@@ -78,9 +78,7 @@ def field_required_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     if pair.old.required == pair.new.required:
         return
     before, after = ("required", "optional") if pair.old.required else ("optional", "required")
-    harms = [
-        Harm("wire", side, probe(writer, reader, ())) for writer, reader, side in directions(pair) if reader.required
-    ]
-    name = pair.old.name
+    ways = directions(pair)
+    harms = [Harm("wire", side, probe(writer, reader, ())) for writer, reader, side in ways if reader.required]
     message = f"{NAME} is {'now' if pair.new.required else 'no longer'} required"
-    yield Claim(message, f"keep {name} {before}", [*harms, CODE], f"{before} -> {after}")
+    yield Claim(message, f"keep {pair.old.name} {before}", [*harms, CODE], f"{before} -> {after}")

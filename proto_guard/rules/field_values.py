@@ -9,9 +9,9 @@ from proto_guard.levels import Side
 from proto_guard.rules.encoding import NOT_UTF8, another, same_family, telling, value_harms
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value
-from proto_guard.schema.model import Field
+from proto_guard.schema.model import MAP_KEY, Field
 
-_TYPE, _TYPE_NAME, _LABEL, _DEFAULT = (5,), (6,), (4,), (7,)
+_TYPE, _TYPE_NAME, _LABEL, _DEFAULT = (5,), (6,), (4,), (7,)  # in SourceCodeInfo
 
 
 def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Field], ...]]]:
@@ -47,15 +47,16 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
         harms.append(presence_hazard(pair))  # an empty message is read as no bytes at all
     before, after = pair.old.type_text, pair.new.type_text
     if before == after and harms:  # a message became an enum of the same name, or the other way round
-        kinds = next((slot.old.kind, slot.new.kind) for slot, _ in _slots(pair) if slot.old.kind != slot.new.kind)
-        before, after = f"{kinds[0]} {before}", f"{kinds[1]} {after}"
+        slot = next(slot for slot, _ in _slots(pair) if slot.old.kind != slot.new.kind)
+        before, after = f"{slot.old.kind} {before}", f"{slot.new.kind} {after}"
     if before == after:
         old_home, new_home = swaps[-1].old.file.path, swaps[-1].new.file.path
         change, what = f"{old_home} -> {new_home}", f"from the {before} of {old_home} to that of {new_home}"
     else:
         change, what = f"{before} -> {after}", f"from {before} to {after}"
         # Becoming or ceasing to be a map is field-cardinality-changed; only a difference in the entries counts here.
-        harms += [] if swaps and bool(pair.old.entry) != bool(pair.new.entry) else [CODE]
+        if not swaps or bool(pair.old.entry) == bool(pair.new.entry):
+            harms.append(CODE)
     name = pair.old.name
     part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
     yield Claim(f"{NAME} changed {what}", f"keep {name} as {before} and add a new field", harms, change, swaps, part)
@@ -78,7 +79,7 @@ def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
 
 
 def _in_keys(field: Field, via: object) -> str | None:
-    return "in its keys" if via and field.number == 1 else None
+    return "in its keys" if via and field.number == MAP_KEY else None
 
 
 @rule(
@@ -97,30 +98,30 @@ def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
         if writer.kind == "string" and reader.verifies_utf8 and not writer.verifies_utf8
     ]
     if harms:
-        before, after = ("NONE", "VERIFY") if harms[0].reader == "new" else ("VERIFY", "NONE")
-        yield Claim(
-            f"{NAME} is {'now' if after == 'VERIFY' else 'no longer'} checked for valid UTF-8",
-            f"keep utf8_validation = {before} for {pair.old.name}, as an edition can",
-            harms,
-            f"{before} -> {after}",
-        )
+        now_checked = harms[0].reader == "new"
+        before, after = ("NONE", "VERIFY") if now_checked else ("VERIFY", "NONE")
+        message = f"{NAME} is {'now' if now_checked else 'no longer'} checked for valid UTF-8"
+        fix = f"keep utf8_validation = {before} for {pair.old.name}, as an edition can"
+        yield Claim(message, fix, harms, f"{before} -> {after}")
 
 
 def _cardinality(field: Field) -> str:
-    return "map" if field.entry else "repeated" if field.repeated else "singular"
+    if field.entry:
+        return "map"
+    return "repeated" if field.repeated else "singular"
 
 
 def _two_values(field: Field) -> list[Value]:
     first = telling(field)
     if field.entry and isinstance(first, dict):
-        key = field.entry.fields[0]
+        key = field.entry.by_number[MAP_KEY]
         return [first, {**first, key: [another(key)]}]
     return [first, another(field)]
 
 
 def _cardinality_harm(writer: Field, reader: Field, side: Side) -> Harm:
     # Only a list takes in all that the others write: a singular field keeps one value, and a map one per key.
-    if writer.repeated and _cardinality(reader) != "repeated":
+    if writer.repeated and (reader.entry or not reader.repeated):
         return Harm("wire", side, probe(writer, reader, [telling(writer)] * 2 if reader.entry else _two_values(writer)))
     return Harm("json", side, probe(writer, reader, None, "json"))
 
@@ -138,7 +139,7 @@ def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[C
     if before != after:
         name = pair.old.name
         harms = [*(_cardinality_harm(*way) for way in directions(pair)), CODE]
-        fix = f"keep {name} {'a map' if before == 'map' else before} and add a new field"
+        fix = f"keep {name} {'a map' if pair.old.entry else before} and add a new field"
         yield Claim(f"{NAME} changed from {before} to {after}", fix, harms, f"{before} -> {after}", part=_LABEL)
 
 
@@ -157,12 +158,8 @@ def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
         return
     before, after = ("explicit", "implicit") if old.has_presence else ("implicit", "explicit")
     harms = [CODE] if old.in_map or new.in_map else [CODE, presence_hazard(pair)]
-    yield Claim(
-        f"{NAME} changed from {before} to {after} presence",
-        f"keep {old.name} {'optional' if old.has_presence else 'without optional'}",
-        harms,
-        f"{before} -> {after}",
-    )
+    fix = f"keep {old.name} {'optional' if old.has_presence else 'without optional'}"
+    yield Claim(f"{NAME} changed from {before} to {after} presence", fix, harms, f"{before} -> {after}")
 
 
 def _presence_changed(pair: Kept[Field]) -> bool:
@@ -179,7 +176,9 @@ def default_text(field: Field) -> str:
     if field.enum and isinstance(value, int):
         return field.proto.default_value or field.enum.values[0].name
     if isinstance(value, bytes):
-        return '"' + repr(b"'\"" + value)[5:-1].replace('"', '\\"') + '"'
+        # With both kinds of quote in front, repr always picks the same one.
+        escaped = repr(b"'\"" + value).removeprefix("b'\\'\"").removesuffix("'")
+        return '"' + escaped.replace('"', '\\"') + '"'
     return str(value).lower()
 
 
@@ -200,22 +199,12 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim
         return
     if not same_family(old, new):
         return  # field-type-changed: no value at all gets across
-    if (
-        old.enum
-        and new.enum
-        and not (old.has_default or new.has_default)
-        and context.pairing.same_type(old.enum, new.enum)
-    ):
+    implied = not (old.has_default or new.has_default)
+    if implied and old.enum and new.enum and context.pairing.same_type(old.enum, new.enum):
         return  # enum-default-changed
-    harms = [
-        Harm("wire", side, probe(writer, reader, ()))
-        for writer, reader, side in directions(pair)
-        if not writer.required
-    ]
-    yield Claim(
-        f"the default of {NAME} changed from {before} to {after}",
-        f"keep the default {before}",
-        harms or [hazard("package", "a required field is always written, so only new instances differ")],
-        f"{before} -> {after}",
-        part=_DEFAULT,
-    )
+    ways = directions(pair)
+    harms = [Harm("wire", side, probe(writer, reader, ())) for writer, reader, side in ways if not writer.required]
+    if not harms:
+        harms = [hazard("package", "a required field is always written, so only new instances differ")]
+    message = f"the default of {NAME} changed from {before} to {after}"
+    yield Claim(message, f"keep the default {before}", harms, f"{before} -> {after}", part=_DEFAULT)

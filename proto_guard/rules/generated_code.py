@@ -52,19 +52,20 @@ _NAMING: dict[str, Callable[[File], str]] = {
     "ruby_package": lambda file: _joined(file, "::", _capitalised),
     "swift_prefix": lambda file: _joined(file, "_", _capitalised) + "_" if file.package else "",
 }
-_JAVA_CHECK = "Java's UTF-8 check"
-_OPTION_BEHIND = {_JAVA_CHECK: "(pb.java).utf8_validation"}
+_JAVA_CHECK = "(pb.java).utf8_validation"
+_SHOWN_AS = {_JAVA_CHECK: "Java's UTF-8 check"}  # several options decide it
+_OPTIONS = 8  # a file's, in SourceCodeInfo
 _SWITCHES = ("cc_generic_services", "java_generic_services", "py_generic_services")
 _OPTIMIZE_FOR = ("", "SPEED", "CODE_SIZE", "LITE_RUNTIME")
+_Setting = tuple[str, object, object, Harm]  # an option, its old and new value, and the harm if they differ
 
 
-def _changed(what: str, of: Element, before: object, after: object, harms: list[Harm]) -> Claim:
+def _changed(option: str, of: Element, before: object, after: object, harms: list[Harm]) -> Claim:
     old, new = (str(value).lower() if isinstance(value, bool) else str(value) or "(none)" for value in (before, after))
+    what = _SHOWN_AS.get(option, option)
     where = "" if isinstance(of, File) else f" of {NAME}"
     message = f"{what}{where} changed from {old} to {new}"
-    return Claim(
-        message, f"keep {what} as {old}", harms, f"{what}: {old} -> {new}", option=_OPTION_BEHIND.get(what, what)
-    )
+    return Claim(message, f"keep {what} as {old}", harms, f"{what}: {old} -> {new}", option=option)
 
 
 def _named(file: File, option: str) -> str:
@@ -87,28 +88,32 @@ def _nested_in_java(element: Element) -> bool:
     after='option go_package = "example.com/yard";',
 )  # fmt: skip
 def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
-    old, new = pair.old.proto.options, pair.new.proto.options
-    numbers = {field.name: field.number for field in new.DESCRIPTOR.fields}
-
-    def claim(option: str, before: object, after: object, harm: Harm) -> Iterator[Claim]:
+    fields = pair.new.proto.options.DESCRIPTOR.fields_by_name
+    names = [] if context.pairing.side_by_side else _naming_options(pair.old, pair.new)
+    for option, before, after, harm in (*names, *_api_options(pair.old, pair.new)):
         if before != after:
-            yield _changed(option, pair.old, before, after, [harm])._replace(part=(8, numbers[option]))
+            yield _changed(option, pair.old, before, after, [harm])._replace(part=(_OPTIONS, fields[option].number))
 
-    for option in () if context.pairing.side_by_side else _NAMING:
+
+def _naming_options(old: File, new: File) -> Iterator[_Setting]:
+    schemes = {file.features["java.use_old_outer_classname_default"] for file in (old, new)}
+    for option in _NAMING:
         # An unset option follows the package or the file's name, whose changes have their own rules.
-        written = any(options.HasField(option) for options in (old, new))  # type: ignore[arg-type]
-        schemes = {file.features["java.use_old_outer_classname_default"] for file in (pair.old, pair.new)}
+        written = any(file.proto.options.HasField(option) for file in (old, new))  # type: ignore[arg-type]
         if written or (option == "java_outer_classname" and len(schemes) > 1):
-            yield from claim(option, _named(pair.old, option), _named(pair.new, option), CODE)
+            yield option, _named(old, option), _named(new, option), CODE
+
+
+def _api_options(old: File, new: File) -> Iterator[_Setting]:
+    before, after = old.proto.options, new.proto.options
     for option in _SWITCHES:
-        yield from claim(
-            option, getattr(old, option), getattr(new, option), CODE if getattr(old, option) else Harm("source")
-        )
-    lite = "LITE_RUNTIME" in (modes := [_OPTIMIZE_FOR[options.optimize_for] for options in (old, new)])
-    yield from claim("optimize_for", modes[0], modes[1], CODE if lite else Harm("source"))
-    yield from claim("cc_enable_arenas", old.cc_enable_arenas, new.cc_enable_arenas, Harm("source"))
-    if not any(file.features["java.nest_in_file_class"] != "LEGACY" for file in (pair.old, pair.new)):
-        yield from claim("java_multiple_files", old.java_multiple_files, new.java_multiple_files, CODE)
+        was_on = getattr(before, option)
+        yield option, was_on, getattr(after, option), CODE if was_on else Harm("source")
+    harm = CODE if old.is_lite or new.is_lite else Harm("source")
+    yield "optimize_for", _OPTIMIZE_FOR[before.optimize_for], _OPTIMIZE_FOR[after.optimize_for], harm
+    yield "cc_enable_arenas", before.cc_enable_arenas, after.cc_enable_arenas, Harm("source")
+    if all(file.features["java.nest_in_file_class"] == "LEGACY" for file in (old, new)):
+        yield "java_multiple_files", before.java_multiple_files, after.java_multiple_files, CODE
 
 
 def _feature(name: str) -> Callable[[Element], object]:
@@ -127,7 +132,8 @@ def _java_verifies(element: Element) -> bool:
 
 
 def _jstype(element: Element) -> str:
-    return ("JS_NORMAL", "JS_STRING", "JS_NUMBER")[element.proto.options.jstype if isinstance(element, Field) else 0]
+    jstype = element.proto.options.jstype if isinstance(element, Field) else 0
+    return ("JS_NORMAL", "JS_STRING", "JS_NUMBER")[jstype]
 
 
 def _traits(pair: Kept[Any]) -> Iterator[tuple[str, Callable[[Element], object]]]:
@@ -165,11 +171,8 @@ def _hides_descriptor(element: Element) -> bool:
 
 # These add to the generated API and take nothing from it.
 _ADDITIVE = {
-    ("API_OPEN", "API_HYBRID"),
-    ("API_OPAQUE", "API_HYBRID"),
-    ("KEEP", "GENERATE_BOTH"),
-    ("STRIP", "GENERATE_BOTH"),
-}
+    ("API_OPEN", "API_HYBRID"), ("API_OPAQUE", "API_HYBRID"), ("KEEP", "GENERATE_BOTH"), ("STRIP", "GENERATE_BOTH"),
+}  # fmt: skip
 
 
 def _files(pair: Kept[Any]) -> Kept[File]:
@@ -200,9 +203,8 @@ def generated_api_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 
 
 def _java_check_changed(pair: Kept[Any]) -> bool:
-    return bool(
-        pair.old.file.proto.options.java_string_check_utf8 != pair.new.file.proto.options.java_string_check_utf8
-    )
+    old, new = pair.old.file.proto.options, pair.new.file.proto.options
+    return bool(old.java_string_check_utf8 != new.java_string_check_utf8)
 
 
 @rule(
@@ -217,7 +219,8 @@ def json_support_dropped(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     before, after = pair.old.features["json_format"], pair.new.features["json_format"]
     if before == "ALLOW" and after != before:
         harms = [hazard("json", "JSON names may now collide unnoticed")]
-        harms += [] if pair.new.file.edition == PROTO2 else [Harm("source")]
+        if pair.new.file.edition != PROTO2:
+            harms.append(Harm("source"))
         whole_file = pair.new.file.features["json_format"] == after
         claim = _changed("json_format", pair.old.file if whole_file else pair.old, before, after, harms)
         yield claim._replace(subject=_files(pair) if whole_file else None)

@@ -12,19 +12,19 @@ from proto_guard.changes.members import label_of
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
 from proto_guard.schema.model import Field, Message
 
-_NAME, _JSON_NAME = (1,), (10,)
+_NAME, _JSON_NAME = (1,), (10,)  # in SourceCodeInfo
 
 
 class _Clash(NamedTuple):
-    """`claimant`'s json_name is a key of `other` too."""
+    """`taker`'s json_name is a key of `other` too."""
 
-    claimant: Field
+    taker: Field
     other: Field
     refused: bool  # by upb, which then loads nothing of the file
 
     @property
     def harm(self) -> Harm:
-        both = f'{self.other.name} and {self.claimant.name} both answer to "{self.claimant.json_name}"'
+        both = f'{self.other.name} and {self.taker.name} both answer to "{self.taker.json_name}"'
         if self.refused:
             return Harm("wire", note=f"{both}, so the upb runtime refuses to load the schema")
         return hazard("json", both)
@@ -41,12 +41,14 @@ def _clashes(message: Message) -> dict[Field, _Clash]:
     by_json_name: dict[str, Field] = {}
     found = []
     for field in message.fields:
-        if (twin := by_json_name.setdefault(field.json_name, field)) is not field:
+        twin = by_json_name.setdefault(field.json_name, field)
+        namesake = by_name.get(field.json_name, field)
+        if twin is not field:
             found.append(_Clash(field, twin, checked))
-        elif (namesake := by_name.get(field.json_name, field)) is not field:
+        elif namesake is not field:
             found.append(_Clash(field, namesake, strict and namesake.location < field.location))
     found.sort(key=lambda clash: clash.refused)
-    return {field: clash for clash in found for field in (clash.claimant, clash.other)}
+    return {field: clash for clash in found for field in (clash.taker, clash.other)}
 
 
 def _under_key(writer: Field, reader: Field, key: str) -> Probe:
@@ -61,13 +63,13 @@ def _takeovers(new: Field, before: Message, old: Field | None = None) -> Iterato
             continue
         harms = []
         former = before.by_json_key.get(key)
-        clashes = clash is not None and clash.claimant.json_name == key
+        clashes = clash is not None and clash.taker.json_name == key
         if former:
             # A reader tries json_name first, so a mere name does not win a key from the field that keeps it.
-            if not (clash and clashes and key != new.json_name):
+            if not clashes or key == new.json_name:
                 harms.append(Harm("json", "new", _under_key(former, new, key)))
             harms.append(Harm("json", "old", _under_key(new, former, key)))
-        if clash and clashes and (former or clash.claimant is new):
+        if clash and clashes and (former or clash.taker is new):
             harms.append(clash.harm)
         if harms:
             yield key, harms
@@ -110,13 +112,9 @@ def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
 def field_json_name_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     before, after = pair.old.json_name, pair.new.json_name
     if before != after and label_of(pair.old) == label_of(pair.new):
-        yield Claim(
-            f'the JSON name of {NAME} changed from "{before}" to "{after}"',
-            f"keep json_name = {json.dumps(before, ensure_ascii=False)}",
-            _key_harms(pair),
-            f"{before} -> {after}",
-            part=_JSON_NAME,
-        )
+        message = f'the JSON name of {NAME} changed from "{before}" to "{after}"'
+        fix = f"keep json_name = {json.dumps(before, ensure_ascii=False)}"
+        yield Claim(message, fix, _key_harms(pair), f"{before} -> {after}", part=_JSON_NAME)
 
 
 @rule(
@@ -137,9 +135,9 @@ def field_json_name_taken(event: Added[Any] | Kept[Any], context: Context) -> It
         yield from _refused_within(new)
     elif event.parent and not new.is_extension:
         before = event.parent.old
-        taken = list(_takeovers(new, before))
-        if taken:
-            key, harms = taken[0][0], [harm for _, harms in taken for harm in harms]
+        if taken := dict(_takeovers(new, before)):
+            key = next(iter(taken))
+            harms = [harm for own in taken.values() for harm in own]
             former = before.by_json_key.get(key)
             what = f'takes over the JSON key "{key}" of {former.name}' if former else "shares a JSON key"
             yield Claim(f"{NAME} {what}", f"give {new.name} another JSON name", harms, key)
@@ -148,9 +146,11 @@ def field_json_name_taken(event: Added[Any] | Kept[Any], context: Context) -> It
 def _newly_refused(pair: Kept[Message]) -> Iterator[Claim]:
     """An old clash turns fatal when the fields change places or the message gets stricter."""
     clashes = _clashes(pair.new)
-    for kept in pair.members if clashes else ():
+    if not clashes:
+        return
+    for kept in pair.members:
         clash, earlier = clashes.get(kept.new), _clashes(pair.old).get(kept.old)
-        if clash and earlier and clash.claimant is kept.new and clash.refused and not earlier.refused:
+        if clash and earlier and clash.taker is kept.new and clash.refused and not earlier.refused:
             yield _refusal(clash, kept)
 
 
@@ -159,11 +159,10 @@ def _refused_within(outer: Message) -> Iterator[Claim]:
     for message in messages:
         messages += message.messages
         for field, clash in _clashes(message).items():
-            if clash.refused and clash.claimant is field:
+            if clash.refused and clash.taker is field:
                 yield _refusal(clash, Kept(field, field))
 
 
 def _refusal(clash: _Clash, subject: Kept[Field]) -> Claim:
-    name = clash.claimant.name
-    fix = f"give {name} another JSON name"
-    return Claim(f"{NAME} shares a JSON key", fix, [clash.harm], clash.claimant.json_name, subject=subject)
+    fix = f"give {clash.taker.name} another JSON name"
+    return Claim(f"{NAME} shares a JSON key", fix, [clash.harm], clash.taker.json_name, subject=subject)

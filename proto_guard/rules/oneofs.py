@@ -26,10 +26,10 @@ def _mates(message: Kept[Message]) -> dict[Side, _Mates]:
 
 def _collisions(pair: Kept[Field], mates: dict[Side, _Mates]) -> Iterator[Harm]:
     """The writer may set two fields of which the reader keeps one."""
-    for index, (writer, reader, side) in enumerate(directions(pair)):
+    for writer, reader, side in directions(pair):
         rivals = mates[side].get(reader.oneof, {}) if reader.oneof else {}
         if rival := next((kept for group, kept in rivals.items() if group is not (writer.oneof or writer)), None):
-            other_writer, other_reader, _ = directions(rival)[index]
+            other_writer, other_reader = (rival.old, rival.new) if side == "new" else (rival.new, rival.old)
             writes = ((writer, None), (other_writer, None))
             yield Harm("wire", side, Probe(writes, reader.owner, (reader, other_reader)))
 
@@ -64,9 +64,9 @@ def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if pair.old.has_presence != pair.new.has_presence:
         harms.append(presence_hazard(pair))
     name = pair.old.name
-    what = (
-        f"from oneof {before} to {after}" if old and new else f"out of oneof {before}" if old else f"into oneof {after}"
-    )
+    what = f"into oneof {after}"
+    if old:
+        what = f"from oneof {before} to {after}" if new else f"out of oneof {before}"
     fix = f"keep {name} in oneof {before}" if old else f"keep {name} outside the oneof"
     yield Claim(f"{NAME} moved {what}", fix, harms, f"{before} -> {after}")
 

@@ -14,6 +14,8 @@ from proto_guard.schema.model import Element, Enum, EnumValue, Field, Message
 # Where a claim's message names its element. A headline gives the full name for both.
 NAME, FULL_NAME = "\ufff9", "\ufffa"
 Slot = tuple[str, str, int]  # a message's or enum's identity, and a number in it
+Via = tuple[tuple[Field, Field], ...]  # pairs of fields that lead from one message down to another
+Encoding = Literal["binary", "json", "json-proto-names"]
 
 
 class Probe(NamedTuple):
@@ -22,8 +24,8 @@ class Probe(NamedTuple):
     writes: tuple[tuple[Field, Sequence[Value] | None], ...]  # each field's occurrences: () unset, None typical
     reader: Message  # what the message that holds those fields is read as
     watch: tuple[Field, ...] = ()  # the reader's fields to show even when they are unset
-    encoding: Literal["binary", "json", "json-proto-names"] = "binary"
-    via: tuple[tuple[Field, Field], ...] = ()  # (writer's, reader's) fields that lead there from the outermost message
+    encoding: Encoding = "binary"
+    via: Via = ()  # (writer's, reader's) fields that lead there from the outermost message
     writer: Message | None = None  # needed only where `writes` is empty
 
 
@@ -41,7 +43,7 @@ class Swap(NamedTuple):
 
     old: Message | Enum
     new: Message | Enum
-    via: tuple[tuple[Field, Field], ...] = ()  # the (old, new) fields that hold them
+    via: Via = ()  # the (old, new) fields that hold them
 
 
 class Claim(NamedTuple):
@@ -74,7 +76,7 @@ class Context:
         self._carriers = carriers
 
     def inside_swap(self, carriers: list[Kept[Field]]) -> Context:
-        """There an enum is held only by the field whose type was swapped."""
+        """There an enum's only user is the field whose type was swapped."""
         return Context(self.pairing, self.protected_options, self._retired, carriers)
 
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
@@ -114,10 +116,11 @@ LISTENERS: dict[tuple[type, type], list[Rule]] = {}
 
 def rule(id: str, events: type | tuple[type, ...], *kinds: type, **record: Any) -> Callable[[C], C]:
     """Register a check for these events on these kinds of element. `example.py` says how examples expand."""
+    heard = events if isinstance(events, tuple) else (events,)
 
     def register(check: C) -> C:
         RULES[id] = Rule(id, check, **record)
-        for event in events if isinstance(events, tuple) else (events,):
+        for event in heard:
             for kind in kinds:
                 LISTENERS.setdefault((event, kind), []).append(RULES[id])
         return check
@@ -139,16 +142,11 @@ def directions(pair: Kept[Any]) -> tuple[tuple[Any, Any, Side], tuple[Any, Any, 
     return (pair.old, pair.new, "new"), (pair.new, pair.old, "old")
 
 
-def probe(
-    writer: Field,
-    reader: Field,
-    values: Sequence[Value] | None = None,
-    encoding: Literal["binary", "json", "json-proto-names"] = "binary",
-) -> Probe:
+def probe(writer: Field, reader: Field, values: Sequence[Value] | None = None, encoding: Encoding = "binary") -> Probe:
     return Probe(((writer, values),), reader.owner, (reader,), encoding)
 
 
-def routed(harm: Harm, via: tuple[tuple[Field, Field], ...]) -> Harm:
+def routed(harm: Harm, via: Via) -> Harm:
     """The same harm, seen from the message at the start of the (old, new) fields in `via`."""
     if not harm.probe or not via:
         return harm

@@ -15,7 +15,8 @@ Member = Field | EnumValue
 
 
 def members(holder: Reserving) -> Sequence[Member]:
-    return holder.fields if isinstance(holder, Message) else holder.values if isinstance(holder, Enum) else ()
+    assert isinstance(holder, Message | Enum)
+    return holder.fields if isinstance(holder, Message) else holder.values
 
 
 def reserved_name(name: str, holder: Reserving) -> str:
@@ -29,9 +30,9 @@ def deletion(old: Member, home: Reserving, taker: Member | None) -> Claim:
     what = f"{old.noun} {NAME} was deleted"
     number_open = not home.reserves(old.number) and old.number not in home.by_number
     name_open = old.name not in home.reserved_names
-    reservation = None
-    if number_open or name_open:
-        reservation = Reservation(((old.number, old.number),) * number_open, (old.name,) * name_open)
+    spans = ((old.number, old.number),) if number_open else ()
+    names = (old.name,) if name_open else ()
+    reservation = Reservation(spans, names) if spans or names else None
     if taker:
         message = f"{what}, and its number {old.number} now belongs to {taker.name}"
         fix = f"keep number {old.number} for {old.name}, or reserve it"
@@ -69,8 +70,10 @@ def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
     left: list[Span] = []
     remaining = sorted(holes, reverse=True)
     for start, end in sorted(spans):
-        while remaining and remaining[-1][0] <= end:
+        while remaining:
             low, high = remaining[-1]
+            if low > end:
+                break
             if low > start:
                 left.append((start, low - 1))
             start = max(start, high + 1)
@@ -109,13 +112,10 @@ def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Cla
     spans, names = _dropped_reservations(pair)
     if spans or names:
         dropped = ", ".join([*(span_text(span, pair.old) for span in spans), *names])
-        yield Claim(
-            f"{NAME} no longer reserves {dropped}",
-            f"reserve {dropped} again (`proto-guard fix` does)",
-            [Harm("wire" if spans else "json")],
-            dropped,
-            reservation=Reservation(tuple(spans), tuple(names)),
-        )
+        fix = f"reserve {dropped} again (`proto-guard fix` does)"
+        harms = [Harm("wire" if spans else "json")]
+        reservation = Reservation(tuple(spans), tuple(names))
+        yield Claim(f"{NAME} no longer reserves {dropped}", fix, harms, dropped, reservation=reservation)
 
 
 @rule(
@@ -132,7 +132,7 @@ def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Clai
     keys = _retired_keys(old) if isinstance(old, Message) else {}
     for member in members(pair.new):
         number = old.reserves(member.number)
-        reused = [f"number {member.number}"] * number
+        reused = [f"number {member.number}"] if number else []
         if member.name in old.reserved_names:
             reused.append(f"name {member.name}")
         elif isinstance(member, Field):
@@ -172,9 +172,6 @@ def number_reused(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         else:
             users = context.users(pair.parent) if pair.parent else []
             harms = [Harm("wire", side, carried(users, side, old.number)) for _, _, side in directions(pair)]
-        yield Claim(
-            f"{new.name} reuses number {old.number}, which was retired with {NAME}",
-            f"reserve {old.number}, and give {new.name} a number that was never used",
-            harms,
-            f"{old.name} -> {new.name}",
-        )
+        message = f"{new.name} reuses number {old.number}, which was retired with {NAME}"
+        fix = f"reserve {old.number}, and give {new.name} a number that was never used"
+        yield Claim(message, fix, harms, f"{old.name} -> {new.name}")

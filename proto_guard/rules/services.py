@@ -11,7 +11,8 @@ from proto_guard.schema.model import Message, Method
 _TYPES = "message Crate { int64 qty = 1; }\nmessage Pallet { int32 qty = 1; }\n"
 _LOAD = _TYPES + "service Dock { rpc Load(Crate) returns (Crate); }"
 _IDEMPOTENCY = ("IDEMPOTENCY_UNKNOWN", "NO_SIDE_EFFECTS", "IDEMPOTENT")
-_PROMISE = (0, 2, 1)
+_PROMISE = {"IDEMPOTENCY_UNKNOWN": 0, "IDEMPOTENT": 1, "NO_SIDE_EFFECTS": 2}
+_REQUEST, _RESPONSE = (2,), (3,)  # in SourceCodeInfo
 
 
 @rule(
@@ -26,18 +27,13 @@ def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Claim]:
     yield Claim(f"RPC {NAME} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE])
 
 
-def _swapped(role: str, old: Message, new: Message, part: int, context: Context) -> Iterator[Claim]:
+def _swapped(role: str, old: Message, new: Message, part: tuple[int, ...], context: Context) -> Iterator[Claim]:
     if not context.pairing.same_type(old, new):
         renamed = old.full_name != new.full_name
         before, after = (old.full_name, new.full_name) if renamed else (old.file.path, new.file.path)
-        yield Claim(
-            f"the {role} of {NAME} changed from {before} to {after}",
-            f"keep {old.full_name} as the {role}, and add a new RPC",
-            [CODE] if renamed else [],
-            f"{before} -> {after}",
-            [Swap(old, new)],
-            (part,),
-        )
+        message = f"the {role} of {NAME} changed from {before} to {after}"
+        fix = f"keep {old.full_name} as the {role}, and add a new RPC"
+        yield Claim(message, fix, [CODE] if renamed else [], f"{before} -> {after}", [Swap(old, new)], part)
 
 
 @rule(
@@ -48,7 +44,7 @@ def _swapped(role: str, old: Message, new: Message, part: int, context: Context)
     after=_TYPES + "service Dock { rpc Load(Pallet) returns (Crate); }",
 )  # fmt: skip
 def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    return _swapped("request", pair.old.request, pair.new.request, 2, context)
+    return _swapped("request", pair.old.request, pair.new.request, _REQUEST, context)
 
 
 @rule(
@@ -59,12 +55,13 @@ def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]
     after=_TYPES + "service Dock { rpc Load(Crate) returns (Pallet); }",
 )  # fmt: skip
 def rpc_response_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    return _swapped("response", pair.old.response, pair.new.response, 3, context)
+    return _swapped("response", pair.old.response, pair.new.response, _RESPONSE, context)
 
 
 def _streaming(method: Method) -> str:
-    kinds = ("unary", "server-streaming", "client-streaming", "bidirectional")
-    return kinds[2 * method.proto.client_streaming + method.proto.server_streaming]
+    if method.proto.client_streaming:
+        return "bidirectional" if method.proto.server_streaming else "client-streaming"
+    return "server-streaming" if method.proto.server_streaming else "unary"
 
 
 @rule(
@@ -94,7 +91,7 @@ def rpc_idempotency_changed(pair: Kept[Method], context: Context) -> Iterator[Cl
     if old != new:
         before, after = _IDEMPOTENCY[old], _IDEMPOTENCY[new]
         harms = [hazard("package", "new clients may repeat the call to old servers")]
-        if _PROMISE[new] < _PROMISE[old]:
+        if _PROMISE[after] < _PROMISE[before]:
             harms = [CODE, hazard("wire", "old clients may still repeat the call")]
         message = f"idempotency_level of {NAME} changed from {before} to {after}"
         yield Claim(message, f"keep it {before}", harms, f"{before} -> {after}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ _OPTIONS: dict[type, tuple[str, ...]] = {
 _EXEMPTIONS = {"ignore", "ignore_empty", "skip", "skipped", "disabled", "ignored"}
 _IGNORED_NOTHING = ("IGNORE_UNSPECIFIED", False, None)
 _LOWER, _UPPER = ("gt", "gte"), ("lt", "lte")
+_REFUSES = {"gt": operator.le, "lt": operator.ge, "lte": operator.gt}  # each takes a number, then the limit
 _NEVER_EMPTY = {
     "const", "prefix", "suffix", "contains", "email", "hostname", "address", "host_and_port", "ip", "ipv4", "ipv6",
     "uri", "uuid", "tuuid",
@@ -43,15 +45,16 @@ def _flatten(value: Any, path: Path) -> dict[Path, Any]:
         return {path: value}
     if path[-2:-1] in (("duration",), ("timestamp",)):
         return {path: value.get("seconds", 0) + value.get("nanos", 0) / 1e9}
-    return {leaf: held for key, inner in value.items() for leaf, held in _flatten(inner, (*path, key)).items()}
+    return {leaf: limit for key, inner in value.items() for leaf, limit in _flatten(inner, (*path, key)).items()}
 
 
 def _bound(rules: dict[Path, Any], scope: Path, names: tuple[str, str]) -> tuple[Any, bool] | None:
     """A limit that sorts higher as it gets tighter."""
     sign = 1 if names is _LOWER else -1
     for name in names:
-        if (limit := rules.get((*scope, name))) is not None:
-            strict = name == names[0]
+        limit = rules.get((*scope, name))
+        if limit is not None:
+            strict = name in ("gt", "lt")
             # Among integers, more than 0 is at least 1.
             return (sign * limit + strict, False) if isinstance(limit, int) else (sign * limit, strict)
     return None
@@ -88,7 +91,7 @@ def _essence(item: Any) -> Any:
 
 
 def _disabled(rules: dict[Path, Any]) -> bool:
-    return any(len(path) == 2 and path[1] == "ignore" and value == "IGNORE_ALWAYS" for path, value in rules.items())
+    return any(path[1:] == ("ignore",) and value == "IGNORE_ALWAYS" for path, value in rules.items())
 
 
 @rule(
@@ -123,7 +126,9 @@ def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 )  # fmt: skip
 def constrained_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
-    for option in () if new.is_extension or new.oneof else _OPTIONS[Field]:
+    if new.is_extension or new.oneof:
+        return
+    for option in _OPTIONS[Field]:
         rules = _flatten(custom_option(new, option), ("",))
         exempt = any(path[-1] in _EXEMPTIONS and value not in _IGNORED_NOTHING for path, value in rules.items())
         if not exempt and any(_refuses_unset(new, path, value) for path, value in rules.items() if len(path) <= 3):
@@ -140,8 +145,8 @@ def _refuses_unset(field: Field, path: Path, value: Any) -> bool:
         return False
     if name.startswith("min_") or name in ("len", "len_bytes", "gte"):
         return bool(value > 0)
-    if name in ("gt", "lt", "lte"):
-        return bool(value >= 0 if name == "gt" else value <= 0 if name == "lt" else value < 0)
+    if name in _REFUSES:
+        return bool(_REFUSES[name](0, value))
     if name in ("in", "not_in"):
         return all(value) == (name == "in")
     return name in _NEVER_EMPTY and bool(value)
