@@ -57,17 +57,16 @@ def run() -> int:
 
 def _survey(repository: Repository) -> Survey:
     snapshot = WorkTreeSnapshot(Checkout(repository))
-    folders = [found[0] if (found := _VENDORED.match(path)) else None for path in snapshot.ids]
+    vendored = [found[0] for found in map(_VENDORED.match, snapshot.ids) if found]
     branch = _default_branch(repository)
-    families = Counter(
-        series(tag) for tag in sorted(repository.tags()) if re.match(r"\d+\.\d", tag[len(series(tag)) :])
-    )
+    releases = (tag for tag in sorted(repository.tags()) if re.match(r"\d+\.\d", tag.removeprefix(series(tag))))
+    families = Counter(map(series, releases))
     family = max(families, key=families.__getitem__, default=None)
     return Survey(
         schemas=len(snapshot.ids),
         has_buf=any(map(snapshot.named, BUF_FILES)),
         # If all the schemas are in such folders, they are what the user came to guard.
-        vendored=sorted(set(filter(None, folders))) if None in folders else [],
+        vendored=sorted(set(vendored)) if len(vendored) < len(snapshot.ids) else [],
         branch=branch,
         has_remote=bool(repository.commit(f"refs/remotes/origin/{branch}")),
         releases=None if family is None else f"{family or '[0-9]'}*",

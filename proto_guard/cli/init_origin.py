@@ -23,7 +23,7 @@ class Origin(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        """Whether other machines can reach it."""
+        """Whether other machines can clone it."""
         return bool(_ON_A_NETWORK.match(self.url))
 
     @property
@@ -60,8 +60,8 @@ def _checkout(folder: Path) -> Origin | None:
         return None
     remote = repository.remote()
     published = Origin(_without_password(repository.remote_url(remote)), commit)
-    reachable = published.is_shared and repository.is_on_remote(commit, remote)
-    return published if reachable else Origin(folder.as_posix(), commit)
+    others_have_it = published.is_shared and repository.is_on_remote(commit, remote)
+    return published if others_have_it else Origin(folder.as_posix(), commit)
 
 
 def _without_password(url: str) -> str:

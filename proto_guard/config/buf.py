@@ -53,7 +53,7 @@ class BufWorkspace:
             for module in self._modules_over(posixpath.dirname(path))
             if any(is_within(path, folder) for folder in module.includes or [module.root])
         ]
-        return next((module for module in holding if not _excluded(path, module)), holding[0] if holding else None)
+        return min(holding, key=lambda module: _excluded(path, module), default=None)  # one that keeps it, if any
 
     def covers(self, path: str) -> bool:
         """Whether the file is in a module, or no buf file speaks for its folder."""
@@ -73,14 +73,14 @@ class BufWorkspace:
         if not module:
             return Policy()
         local = (id for id, folders in module.ignore_only if any(is_within(path, folder) for folder in folders))
-        key = (module.file, module.root, (*module.without, *local))
+        without = (*module.without, *local)
+        key = module.file, module.root, without
         if key not in self._policies:
-            policy, unhonoured = translate(module.use, key[2])
+            policy, unhonoured = translate(module.use, without)
             self._policies[key] = policy._replace(ignore_unstable=module.ignore_unstable)
+            why = "as our rule for it covers more; see `[rules]`"
             for id in unhonoured:
-                self._say(
-                    module.file, f"{id} cannot be switched off alone, as our rule for it covers more; see `[rules]`"
-                )
+                self._say(module.file, f"{id} cannot be switched off alone, {why}")
         return self._policies[key]
 
     def _say(self, file: str, text: str) -> None:
@@ -103,17 +103,16 @@ class BufWorkspace:
 
     def _from_buf_yaml(self, folder: str, file: str) -> list[Module]:
         table = self._read(file)
-        version = table.choice("version", ("v1beta1", "v1", "v2"))
+        layout = table.choice("version", ("v1beta1", "v1", "v2"))
         for key in ("plugins", "policies"):
             if table.data.get(key):
                 self._say(file, f"`{key}` cannot be honoured: their checks are not run")
-        if version == "v2":
+        if layout == "v2":
             modules = []
             for entry in table.tables("modules") or [Table({}, file)]:
                 [root] = _joined(folder, [entry.text("path") or "."])
-                module = Module(
-                    file, root, _joined(folder, entry.paths("includes")), _joined(folder, entry.paths("excludes"))
-                )
+                includes, excludes = (_joined(folder, entry.paths(key)) for key in ("includes", "excludes"))
+                module = Module(file, root, includes, excludes)
                 breaking = (entry if entry.data.get("breaking") else table).table("breaking")
                 modules.append(self._with_breaking(module, breaking, folder))
             return modules

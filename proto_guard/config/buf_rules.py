@@ -100,11 +100,13 @@ class BufRule(NamedTuple):
         return min((CATEGORIES[name] for name in self.categories), key=RANK.__getitem__, default="wire")
 
 
+def _selector(word: str) -> Selector:
+    rule, _, option = word.partition(":")
+    return rule, option
+
+
 BUF_RULES = {
-    id: BufRule(
-        tuple(_LETTERS[letter] for letter in letters),
-        tuple((word.partition(":")[0], word.partition(":")[2]) for word in ours.split()),
-    )
+    id: BufRule(tuple(_LETTERS[letter] for letter in letters), tuple(map(_selector, ours.split())))
     for id, (letters, ours) in _TABLE.items()
 }
 

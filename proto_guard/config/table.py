@@ -54,10 +54,10 @@ class Table:
 
     def texts(self, key: str) -> tuple[str, ...]:
         value = self.data.get(key)
-        values = [] if value is None else [value] if isinstance(value, str) else value
-        if not isinstance(values, list) or not all(
-            isinstance(item, str) and item and "\0" not in item for item in values
-        ):
+        values = [value] if isinstance(value, str) else value
+        if values is None:
+            return ()
+        if not isinstance(values, list) or not all(isinstance(it, str) and it and "\0" not in it for it in values):
             raise self.error(key, "must be a list of texts", 'write it as ["...", "..."]')
         return tuple(values)
 
@@ -69,9 +69,8 @@ class Table:
         path = normal_path(self.required(key))
         parts = path.lower().split("/")
         if parts[0] in ("", "..", ".") or ".git" in parts or path[1:3] == ":/":
-            raise self.error(
-                key, f'is "{path}", outside the repository\'s own folders', "use a relative path inside it"
-            )
+            problem = f'is "{path}", outside the repository\'s own folders'
+            raise self.error(key, problem, "use a relative path inside it")
         return path
 
     def table(self, key: str) -> Table:

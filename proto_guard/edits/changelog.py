@@ -9,7 +9,7 @@ from proto_guard.edits.lines import insert_paragraph, lines_of
 from proto_guard.files import decode_text, encode_like
 
 _NEW_FILE = "# Schema changelog\n"
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
+_HEADING = re.compile(r"(?P<marks>#{1,6})\s+(?P<words>.*)")
 _UNDERLINE = re.compile(r"=+|-{2,}")
 _NAMES_A_RELEASE = re.compile(r"\d\.\d|^\W*(v?\d|unreleased)", re.IGNORECASE)
 
@@ -43,7 +43,7 @@ def _headings(text: str) -> Iterator[tuple[int, int, int, str]]:
         elif words.startswith("<!--"):
             closer = "" if "-->" in words else "-->"
         elif heading := _HEADING.match(line):
-            yield start, at, len(heading[1]), heading[2]
+            yield start, at, len(heading["marks"]), heading["words"]
         elif previous.strip() and _UNDERLINE.fullmatch(words):
             yield start - len(previous), at, 1 if "=" in words else 2, previous
         else:

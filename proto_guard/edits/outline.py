@@ -1,4 +1,4 @@
-"""Where the bodies of messages and enums stand in a schema's text. The text is known to compile."""
+"""Where the bodies of messages and enums lie in a schema's text. The text is known to compile."""
 
 from __future__ import annotations
 

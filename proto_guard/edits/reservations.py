@@ -14,51 +14,45 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_LIST = 80
 
 
-class _Wanted:
-    """What one message or enum should reserve, gathered from every baseline."""
-
-    def __init__(self, holder: Reserving) -> None:
-        self.holder = holder
-        self.spans: list[Span] = []
-        self.names: list[str] = []
-
-    def add(self, reservation: Reservation) -> None:
-        self.spans += reservation.spans
-        self.names += reservation.names
-
-    def statements(self) -> list[str]:
-        """Only for what is neither in use nor reserved already."""
-        holder = self.holder
-        used = members(holder)
-        taken = [*holder.reserved_ranges, *((member.number, member.number) for member in used)]
-        taken += holder.extension_ranges if isinstance(holder, Message) else ()
-        numbers = [span_text(span, holder) for span in subtract(_without_overlaps(self.spans), taken)]
-        closed = holder.reserved_names | {member.name for member in used}
-        names = [_spelled(name, holder) for name in dict.fromkeys(self.names) if name not in closed]
-        return [*_listed(numbers), *_listed(filter(None, names))]
-
-
 def reservations(breaches: Iterable[Breach]) -> dict[str, dict[str, list[str]]]:
     """The statements to add: by path, then by the name of the message or enum without its package."""
-    wanted: dict[tuple[str, str], _Wanted] = {}
+    holders: dict[tuple[str, str], Reserving] = {}
+    wanted: dict[tuple[str, str], list[Reservation]] = {}  # gathered from every baseline
     for breach in breaches:
         if breach.reservation and isinstance(breach.new, Reserving):
-            wanted.setdefault(breach.new.identity, _Wanted(breach.new)).add(breach.reservation)
+            holders.setdefault(breach.new.identity, breach.new)
+            wanted.setdefault(breach.new.identity, []).append(breach.reservation)
     found: dict[str, dict[str, list[str]]] = {}
-    for (path, full_name), one in sorted(wanted.items()):
-        if statements := one.statements():
-            found.setdefault(path, {})[full_name.removeprefix(f"{one.holder.file.package}.")] = statements
+    for (path, full_name), holder in sorted(holders.items()):
+        if statements := _statements(holder, wanted[holder.identity]):
+            found.setdefault(path, {})[full_name.removeprefix(f"{holder.file.package}.")] = statements
     return found
 
 
+def _statements(holder: Reserving, wanted: list[Reservation]) -> list[str]:
+    """Only for what is neither in use nor reserved already."""
+    used = members(holder)
+    taken = [*holder.reserved_ranges, *((member.number, member.number) for member in used)]
+    if isinstance(holder, Message):
+        taken += holder.extension_ranges
+    spans = _without_overlaps(span for one in wanted for span in one.spans)
+    numbers = [span_text(span, holder) for span in subtract(spans, taken)]
+    closed = holder.reserved_names | {member.name for member in used}
+    names = dict.fromkeys(name for one in wanted for name in one.names if name not in closed)
+    spellings = (_spelled(name, holder) for name in names)
+    return [*_listed(numbers), *_listed(filter(None, spellings))]
+
+
 def _without_overlaps(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
+    starts: list[int] = []
+    ends: list[int] = []
     for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        if ends and start <= ends[-1]:
+            ends[-1] = max(end, ends[-1])
         else:
-            joined.append((start, end))
-    return joined
+            starts.append(start)
+            ends.append(end)
+    return list(zip(starts, ends, strict=True))
 
 
 def _spelled(name: str, holder: Reserving) -> str | None:
@@ -67,7 +61,7 @@ def _spelled(name: str, holder: Reserving) -> str | None:
         return reserved_name(name, holder)
     if holder.file.uses_editions:
         return None
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % found[0][0], name.encode())
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % ord(found[0]), name.encode())
     return f'"{escaped.decode()}"'
 
 

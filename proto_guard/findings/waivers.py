@@ -13,25 +13,27 @@ from proto_guard.rules.engine import Breach
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.text import comments
 
-_MARK = re.compile(r"[\s/*]*proto-guard(\s*:|(?=\s+allow\s))(.*?)(?:\*/)?\s*$")
+_MARK = re.compile(r"[\s/*]*proto-guard(?P<colon>\s*:|(?=\s+allow\s))(?P<text>.*?)(?:\*/)?\s*$")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 # A change may quote a default, and a `--` or a run of spaces in there is part of it.
-_NAMED = re.compile(rf"{_QUOTED}|(\s--(?=\s|$))")
+_NAMED = re.compile(rf"{_QUOTED}|(?P<dashes>\s--(?=\s|$))")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 
 
 def inline_waivers(path: str, text: bytes) -> Iterator[Waiver]:
+    if b"proto-guard" not in text:
+        return
     line, counted = 1, 0
-    for comment in comments(text) if b"proto-guard" in text else ():
+    for comment in comments(text):
         line += text.count(b"\n", counted, comment.start)
         counted = comment.start
         for offset, row in enumerate(comment.text.decode(errors="replace").split("\n")):
             if marked := _MARK.match(row):
-                yield _parse(marked[2] if marked[1] else "", path, f"{path}:{line + offset}")
+                yield _parse(marked["text"] if marked["colon"] else "", path, f"{path}:{line + offset}")
 
 
 def _parse(text: str, path: str, where: str) -> Waiver:
-    dashes = next((found for found in _NAMED.finditer(text) if found[1]), None)
+    dashes = next((found for found in _NAMED.finditer(text) if found["dashes"]), None)
     words = text[: dashes.start() if dashes else None].split(maxsplit=3)
     reason = text[dashes.end() :].strip() if dashes else ""
     named = len(words) >= 3 and words[0] == "allow"
@@ -40,7 +42,8 @@ def _parse(text: str, path: str, where: str) -> Waiver:
             f"{where}: malformed waiver" + (": a reason is required" if named else ""),
             "write it as `// proto-guard: allow RULE SYMBOL [CHANGE] -- REASON`",
         )
-    return Waiver(check_rule(words[1], where), words[2], words[3].strip() if words[3:] else None, path, reason, where)
+    _, rule, symbol, *change = words
+    return Waiver(check_rule(rule, where), symbol, "".join(change).strip() or None, path, reason, where)
 
 
 def _target(symbol: str, change: str | None) -> str:

@@ -6,9 +6,11 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
+from proto_guard.changes.members import label_of
 from proto_guard.findings.finding import Witness
+from proto_guard.levels import Side
 from proto_guard.rules.encoding import another, is_writable, telling
 from proto_guard.rules.field_values import default_text
 from proto_guard.rules.record import Harm, Probe
@@ -29,7 +31,7 @@ def first_witness(harms: Iterable[Harm]) -> tuple[Harm, Witness] | None:
         try:
             if witness := _run(harm, telling) or _run(harm, another):
                 return harm, witness
-        except Exception:  # whatever the runtime refuses, a verdict stands without its witness
+        except Exception:  # whatever the runtime refuses, a verdict holds without its witness
             continue
     return None
 
@@ -37,17 +39,17 @@ def first_witness(harms: Iterable[Harm]) -> tuple[Harm, Witness] | None:
 def _run(harm: Harm, choose: Callable[[Field], Value]) -> Witness | None:
     probe = harm.probe
     assert probe
-    probe = probe._replace(
-        writes=tuple((field, [choose(field)] if values is None else values) for field, values in probe.writes)
-    )
+    writes = tuple((field, [choose(field)] if values is None else values) for field, values in probe.writes)
+    probe = probe._replace(writes=writes)
+    way_out, way_in = [step for step, _ in probe.via], [step for _, step in probe.via]
     written = [field for field, _ in probe.writes]
     holder = probe.writer or written[0].owner
-    writer, reader = (step.owner for step in probe.via[0]) if probe.via else (holder, probe.reader)
-    if not all(map(is_writable, [holder, *(step.owner for step, _ in probe.via)])):
+    writer, reader = (way_out[0].owner, way_in[0].owner) if probe.via else (holder, probe.reader)
+    if not all(map(is_writable, [holder, *(step.owner for step in way_out)])):
         return None
-    sent = _instance(writer, [*written, *(step for step, _ in probe.via)])
+    sent = _instance(writer, [*written, *way_out])
     sent.ParseFromString(encode(_sample(probe, holder)))
-    received = _instance(reader, [*probe.watch, *(step for _, step in probe.via)])
+    received = _instance(reader, [*probe.watch, *way_in])
     if probe.encoding == "binary":
         data = sent.SerializeToString()
         payload, failure = data.hex(), _read_binary(received, data)
@@ -55,35 +57,30 @@ def _run(harm: Harm, choose: Callable[[Field], Value]) -> Witness | None:
         payload, failure = _through_json(sent, received, proto_names=probe.encoding == "json-proto-names")
     if not failure and not received.IsInitialized():
         failure = f"required field {', '.join(received.FindInitializationErrors())} is missing"
-    wrote = _describe(sent, [step for step, _ in probe.via], written)
+    wrote = _describe(sent, way_out, written)
     if failure:
         read = f"an error: {failure.splitlines()[0][:_LONGEST_ERROR]}"
     else:
-        read = _describe(received, [step for _, step in probe.via], probe.watch)
+        read = _describe(received, way_in, probe.watch)
     if wrote == read or (not failure and (_reordered(sent, received) or _reads_the_same_by_default(probe, received))):
         return None
-    return Witness(
-        "binary" if probe.encoding == "binary" else "json",
-        "old" if harm.reader == "new" else "new",
-        writer.full_name,
-        reader.full_name,
-        payload,
-        wrote,
-        read,
-    )
+    encoding: Literal["binary", "json"] = "binary" if probe.encoding == "binary" else "json"
+    side: Side = "old" if harm.reader == "new" else "new"
+    return Witness(encoding, side, writer.full_name, reader.full_name, payload, wrote, read)
 
 
 def _reordered(sent: Any, received: Any) -> bool:
     """Two fields that trade numbers show nothing if they hold the same value, as required ones may."""
-    listed, by_name = ([list(_words(side.ListFields(), order)) for side in (sent, received)] for order in (False, True))
-    return listed[0] != listed[1] and by_name[0] == by_name[1]
+    wrote, read = sent.ListFields(), received.ListFields()
+    same_order = list(_words(wrote)) == list(_words(read))
+    return not same_order and list(_words(wrote, by_name=True)) == list(_words(read, by_name=True))
 
 
 def _reads_the_same_by_default(probe: Probe, received: Any) -> bool:
     """A value that is dropped shows nothing if it is also the reader's default."""
     if len(probe.writes) != 1 or len(probe.watch) != 1:
         return False
-    (written, values), watched = probe.writes[0], probe.watch[0]
+    [(written, values)], [watched] = probe.writes, probe.watch
     if not values or written.repeated or watched.default is None or watched.in_map or written.kind != watched.kind:
         return False
     if watched.number in _numbers_set(received, [step for _, step in probe.via]):
@@ -122,16 +119,16 @@ def _read_binary(received: Any, data: bytes) -> str | None:
 def _through_json(sent: Any, received: Any, *, proto_names: bool) -> tuple[str, str | None]:
     from google.protobuf import json_format
 
-    pools = [message.DESCRIPTOR.file.pool for message in (sent, received)]
+    own_pool, readers_pool = sent.DESCRIPTOR.file.pool, received.DESCRIPTOR.file.pool
     text = json_format.MessageToJson(
-        sent, preserving_proto_field_name=proto_names, indent=None, descriptor_pool=pools[0]
+        sent, preserving_proto_field_name=proto_names, indent=None, descriptor_pool=own_pool
     )
     # A payload that its own writer cannot read shows nothing about the change, so that failure is not caught.
-    json_format.Parse(text, type(sent)(), descriptor_pool=pools[0])
+    json_format.Parse(text, type(sent)(), descriptor_pool=own_pool)
     try:
         with warnings.catch_warnings():  # the runtime warns of some values that it still takes
             warnings.simplefilter("ignore")
-            json_format.Parse(text, received, ignore_unknown_fields=True, descriptor_pool=pools[1])
+            json_format.Parse(text, received, ignore_unknown_fields=True, descriptor_pool=readers_pool)
     except json_format.ParseError as error:
         return text, str(error)
     return text, None
@@ -144,7 +141,7 @@ def _describe(message: Any, via: Sequence[Field], watched: Sequence[Field]) -> s
     path = "".join(f"{step.name}." for step in via)
     for field in watched:
         if field.number not in present:
-            name = path + (field.json_name if field.is_extension else field.name)
+            name = path + label_of(field)
             parts.append(f"no {name}" if field.default is None else f"{name}: {default_text(field)} (unset)")
     return ", ".join(filter(None, parts)) or "an empty message"
 
@@ -153,14 +150,16 @@ def _words(fields: Iterable[tuple[Any, Any]], by_name: bool = False) -> Iterator
     """Text format on one line. The runtime's own printer fails on a map that holds invalid UTF-8."""
     from google.protobuf import text_format
 
-    for field, held in sorted(fields, key=lambda pair: pair[0].name) if by_name else fields:
+    contents = dict(fields)
+    order = sorted(contents, key=lambda field: field.name) if by_name else contents
+    for field in order:
         name = f"[{field.full_name}]" if field.is_extension else field.name
-        is_map = field.message_type and field.message_type.GetOptions().map_entry
-        for value in held if field.is_repeated else [held]:
-            if field.message_type:
-                inner = (
-                    zip(field.message_type.fields, (value, held[value]), strict=True) if is_map else value.ListFields()
-                )
+        content, kind = contents[field], field.message_type
+        values = content if field.is_repeated else [content]
+        for value in values:
+            if kind:
+                is_map = kind.GetOptions().map_entry
+                inner = zip(kind.fields, (value, content[value]), strict=True) if is_map else value.ListFields()
                 yield from (name, "{", *_words(inner, by_name), "}")
             else:
                 text = io.StringIO()
@@ -178,5 +177,6 @@ def _numbers_set(message: Any, via: Sequence[Field]) -> set[int]:
         if step.entry:
             fields = dict(enumerate(next(iter(value.items())), 1))
         else:
-            fields = {field.number: held for field, held in (value[0] if step.repeated else value).ListFields()}
+            inner = value[0] if step.repeated else value
+            fields = {field.number: content for field, content in inner.ListFields()}
     return set(fields)

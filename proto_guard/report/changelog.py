@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from proto_guard.console import printable
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.report.json import VERSION, dump, finding_data
-from proto_guard.report.markup import code, escape
+from proto_guard.report.markup import Spelling, code, escape
 from proto_guard.report.phrases import baseline_names, count
 
-Spelling = Callable[[str], str]
 _KINDS = ("added", "deprecated", "changed")
 
 
@@ -70,7 +69,6 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
         sentence = change.message if change.symbol in change.message else f"{change.symbol} ({change.message})"
         sections[change.kind.capitalize()].append(named(sentence, change.symbol))
     if verdict.bump == "patch":
-        sections["Changed"].append(
-            f"only what no rule judges, such as comments, in {count(verdict.changed_files, 'file')}"
-        )
+        files = count(verdict.changed_files, "file")
+        sections["Changed"].append(f"only what no rule judges, such as comments, in {files}")
     return ((heading, list(dict.fromkeys(items))) for heading, items in sections.items() if items)

@@ -15,18 +15,16 @@ def render(verdict: Verdict) -> str:
     findings = sorted(verdict.findings, key=lambda it: (it.waived is not None, it.severity != "error"))
     errors = sum(_kind(finding) == "error" for finding in findings)
     lines = [_annotation(finding, verdict.blocks(finding)) for finding in findings]
-    lines[errors:errors] = (
-        command("warning", notice, title="proto-guard") for notice in dict.fromkeys(verdict.notices)
-    )
+    notices = dict.fromkeys(verdict.notices)
+    lines[errors:errors] = (command("warning", notice, title="proto-guard") for notice in notices)
     lines += (command("notice", hint, title="proto-guard") for hint in verdict.hints)
     return "".join(lines)
 
 
 def command(kind: str, message: str, **properties: str | int | None) -> str:
     """One line, whatever the message and the properties hold."""
-    listed = ",".join(
-        f"{key}={_tame(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
-    )
+    given = {key: _tame(str(value)) for key, value in properties.items() if value}
+    listed = ",".join(f"{key}={value.translate(_IN_PROPERTY)}" for key, value in given.items())
     return f"::{kind}{' ' if listed else ''}{listed}::{_tame(message).translate(_IN_MESSAGE)}\n"
 
 

@@ -1,9 +1,11 @@
 """Puts any text into Markdown so that it stays text."""
 
 import re
+from collections.abc import Callable
 
 from proto_guard.console import printable
 
+Spelling = Callable[[str], str]  # `escape` or `code`; in plain text, `str`
 # An underscore inside a word is no emphasis, and field names are full of them.
 _SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+>#=]|(?<=\s)#+$")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")

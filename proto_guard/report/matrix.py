@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from proto_guard.console import printable
 from proto_guard.findings.readability import Cell, Matrix, Reason
 from proto_guard.report.json import VERSION, dump
-from proto_guard.report.markup import code, escape
+from proto_guard.report.markup import Spelling, code, escape
 from proto_guard.report.phrases import baseline_names, count
 
-Spelling = Callable[[str], str]
 Block = tuple[tuple[str, ...], tuple[str, ...]]  # writers and readers
 _CORNER = "writer \\ reader"
 _WIDEST_TABLE = 120
@@ -112,7 +111,8 @@ def _explanations(matrix: Matrix, prose: Spelling, name: Spelling) -> Iterator[s
     for block, reason in told:
         if shown[block] < _REASONS_PER_BLOCK and shown.total() < _MOST_REASONS:
             shown[block] += 1
-            who = f"written by {baseline_names(block[0])}, read by {baseline_names(block[1])}"
+            writers, readers = map(baseline_names, block)
+            who = f"written by {writers}, read by {readers}"
             effect = f"breaks {reason.level}" if reason.blocks else "caution"
             yield f"{prose(who)}: {name(reason.symbol)}: {prose(reason.message)} ({name(reason.rule)}, {effect})"
     if len(told) > shown.total():

@@ -2,7 +2,8 @@
 
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from proto_guard.console import printable, wants_colour
 from proto_guard.findings.finding import Finding, Verdict
@@ -21,10 +22,8 @@ def render(verdict: Verdict) -> str:
     for finding in verdict.findings:
         role = "waived" if finding.waived is not None else finding.severity
         lines.append(f"{paint(role, f'{role}[{finding.rule}]')}: {printable(finding.headline)}")
-        for margin, text in _details(finding, verdict.blocks(finding)):
-            lines.append(
-                f"{paint('margin', margin)} {paint(role, text) if text.strip().startswith('^') else text}".rstrip()
-            )
+        for margin, text in _details(finding, verdict.blocks(finding), partial(paint, role)):
+            lines.append(f"{paint('margin', margin)} {text}".rstrip())
         lines.append("")
     lines += (f"hint: {printable(hint)}" for hint in verdict.hints)
     if verdict.beyond:
@@ -33,14 +32,14 @@ def render(verdict: Verdict) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _details(finding: Finding, blocks: bool) -> Iterator[tuple[str, str]]:
+def _details(finding: Finding, blocks: bool, highlight: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     gutter = " " * max(2, len(str(finding.line or "")) + 1)
     yield f"{gutter}-->", printable(f"{place(finding)}   ({effect(finding)})")
     if finding.source_line and finding.column and finding.end_column:
         before, through = (_width(finding.source_line[: column - 1]) for column in (finding.column, finding.end_column))
         yield f"{gutter} |", ""
         yield f"{finding.line:>{len(gutter)}} |", _shown(finding.source_line)
-        yield f"{gutter} |", " " * before + "^" * max(1, through - before)
+        yield f"{gutter} |", highlight(" " * before + "^" * max(1, through - before))
     yield from ((f"{gutter} =", printable(note)) for note in advice(finding, blocks))
 
 
@@ -49,7 +48,5 @@ def _shown(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    wide = (
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in _shown(text)
-    )
-    return sum(wide)
+    visible = [char for char in _shown(text) if not unicodedata.combining(char)]
+    return len(visible) + sum(unicodedata.east_asian_width(char) in "WF" for char in visible)
