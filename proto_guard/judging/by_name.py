@@ -169,7 +169,7 @@ def _without_dependencies(side: Snapshot, files: list[File], other_files: list[F
         return files
     theirs = {file.name for file in other_files}
     their_imports = {imported.name for file in other_files for imported in file.closure()} - theirs
-    imported = {name for file in files for name in file.proto.dependency}
+    imported = {name for file in side.descriptors.values() for name in file.dependency}
     own_roots = {file.package.partition(".")[0] for file in (*other_files, *files) if file.name not in imported}
 
     def is_dependency(file: File) -> bool:

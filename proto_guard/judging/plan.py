@@ -136,7 +136,8 @@ def _with_same_schemas(workspace: Workspace, baselines: Sequence[Version]) -> li
 def _check_selection(workspace: Workspace, baselines: Sequence[Version]) -> None:
     for wanted in workspace.selection:
         known = (path for version in (workspace.candidate, *baselines) for path in version.snapshot.ids)
-        schemas = [path for path in known if is_within(path, wanted)]
+        places = workspace.with_link_targets(wanted)
+        schemas = [path for path in known if any(is_within(path, place) for place in places)]
         if not schemas and not (workspace.root / wanted).exists():
             raise CannotJudge(f"{wanted} does not exist, here or in a baseline", "check the path")
         if not any(map(workspace.settings.judges, schemas)):

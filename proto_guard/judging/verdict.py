@@ -34,7 +34,7 @@ def verdict_of(workspace: Workspace, comparisons: Sequence[Comparison], labels: 
     shown = [it for it in weighed if it.weight.severity]
     findings = _findings(workspace, shown, changed)
     beyond = [
-        SafeChange("changed", noun(it.breach.old), it.breach.symbol, it.breach.path, it.breach.message)
+        SafeChange("changed", noun(it.breach.old), it.breach.symbol, it.breach.path, it.breach.headline)
         for it in weighed
         if not it.weight.severity and not routine.issuperset(it.baselines)
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from proto_guard.config.globs import is_within
@@ -45,7 +45,7 @@ class Workspace:
         self.root = snapshot.root
         self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
         self.selection = [self.relative(options.folder / path) for path in options.paths]
-        self._selected = [*self.selection, *self._link_targets(self.selection)]
+        self._selected = [place for wanted in self.selection for place in self.with_link_targets(wanted)]
         self._compilers: dict[Snapshot, Compiler] = {}
 
     @property
@@ -90,12 +90,10 @@ class Workspace:
                     return full.relative_to(top).as_posix()
         raise CannotJudge(f"{path} is outside the repository", "name a path inside it, or use `proto-guard compare`")
 
-    def _link_targets(self, places: Iterable[str]) -> Iterator[str]:
+    def with_link_targets(self, place: str) -> list[str]:
         """A link is judged through its target, so naming one selects the other."""
-        for place in places:
-            yield from (target for link, target in self.candidate.snapshot.links.items() if is_within(link, place))
-            if real := path_inside(self.root / place, self.root):
-                yield real
+        targets = [target for link, target in self.candidate.snapshot.links.items() if is_within(link, place)]
+        return [place, *targets, path_inside(self.root / place, self.root) or place]
 
 
 @contextlib.contextmanager

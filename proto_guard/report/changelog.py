@@ -66,8 +66,7 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
         **{kind.capitalize(): [] for kind in _KINDS},
     }
     for change in verdict.safe_changes:
-        sentence = change.message if change.symbol in change.message else f"{change.symbol} ({change.message})"
-        sections[change.kind.capitalize()].append(named(sentence, change.symbol))
+        sections[change.kind.capitalize()].append(named(change.message, change.symbol))
     if verdict.bump == "patch":
         files = count(verdict.changed_files, "file")
         sections["Changed"].append(f"only what no rule judges, such as comments, in {files}")

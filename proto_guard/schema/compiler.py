@@ -6,7 +6,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
@@ -15,9 +15,6 @@ from proto_guard.schema.imports import ImportPaths, Resolver
 from proto_guard.schema.model import File
 from proto_guard.schema.protoc import Diagnostic, Outcome, Run
 from proto_guard.snapshots.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from proto_guard.schema.runtime import Runtime
 
 _MAX_RUNS = 8
 _SLOW_BATCH_BYTES = 1_000_000
@@ -53,7 +50,7 @@ class Compiler:
         from google.protobuf.descriptor_pb2 import SourceCodeInfo
 
         files = {}
-        shared_runtime: list[Runtime] = []
+        shared_runtime: list[object] = []
         for proto in outcome.files:
             source = batch.sources[proto.name]
             file = files[proto.name] = File(source.path if source else proto.name, proto)

@@ -13,8 +13,6 @@ from proto_guard.schema.features import EDITION_2023, PROTO2, PROTO3, Features, 
 if TYPE_CHECKING:
     from google.protobuf import descriptor_pb2 as pb
 
-    from proto_guard.schema.runtime import Runtime
-
 # FieldDescriptorProto.Type, by number. A group is a message with delimited encoding.
 _KINDS = (
     "", "double", "float", "int64", "uint64", "int32", "fixed64", "fixed32", "bool", "string", "message",
@@ -84,7 +82,7 @@ class File(Element):
         self.text: bytes | None = None  # what protoc read, where it read text
         self.source_info: pb.SourceCodeInfo | None = None
         self.unread_options: frozenset[str] = frozenset()  # dropped because their definition is missing
-        self.shared_runtime: list[Runtime] = []  # where `runtime_for` keeps its pool
+        self.shared_runtime: list[Any] = []  # where `runtime_for` keeps its pool
         self._found: dict[str, Element | None] = {}
 
     @property

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import pytest
 import yaml
 from ci_events import ZEROS, Server, crate
+from real_runtime import descriptors
+from servers import serving
 from support import PROJECT, proto, run
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text(encoding="utf-8"))
@@ -190,3 +192,13 @@ def test_summary_of_a_huge_change_fits(server):
     assert outcome.code == 1
     assert len(outcome.summary.encode()) < 2**20
     assert "more, for which there is no room" in outcome.summary
+
+
+def test_a_server_with_headers(server):
+    server.commit({"dock.proto": proto('import "depot.proto"; service Dock { rpc Load(Crate) returns (Crate); }')})
+    deployed = descriptors(server.root, ["dock.proto"])
+    server.commit(NARROWED)
+    env = server.pull_request({"note.txt": "no schema changes"})
+    with serving(deployed, metadata={"a": "1", "b": "2 3"}) as address:
+        outcome = run_action(server.checkout(MERGE).root, env, {"against": address, "headers": "a: 1\nb: 2 3\n"})
+    assert outcome.outputs == {"verdict": "fail", "bump": "major"}, outcome.log

@@ -1,7 +1,7 @@
 """Versions kept side by side, as files or as folders."""
 
 import pytest
-from support import proto
+from support import guard, proto, write
 
 FOLDERS = '[[lineage]]\nversions = ["foo/v1", "foo/v2"]\n'
 CRATE = "message Crate { int64 qty = 1; Tone tone = 2; map<string, Crate> inner = 3; } enum Tone { TONE_NONE = 0; }"
@@ -85,3 +85,12 @@ def test_a_definition_may_move_to_another_file_of_the_next_version(repo):
     repo.write({**version("v1", f"{CRATE} {lid}"), **version("v2", dock=f"{DOCK} {lid.replace('int32', 'bytes')}")})
     repo.write({"proto-guard.toml": FOLDERS + 'level = "source"'})
     assert repo.check().rules == ["field-type-changed"]
+
+
+def test_compare_judges_a_lineage_or_says_that_it_did_not(tmp_path):
+    write(tmp_path / "old", version("v1"))
+    write(tmp_path / "new", {**version("v1"), **version("v2", CRATE.replace("int64", "string"))})
+    write(tmp_path, {"proto-guard.toml": FOLDERS})
+    assert guard(tmp_path, "compare", "old", "new", "--format", "json").rules == ["field-type-changed"]
+    absent = guard(tmp_path, "compare", "old", "old")
+    assert (absent.code, "the lineage of foo/v2 was not judged" in absent.err) == (0, True)

@@ -7,7 +7,7 @@ import sys
 import grpc
 import pytest
 from real_runtime import descriptors
-from support import PROJECT, run
+from support import PROJECT, guard, run
 
 from proto_guard.snapshots.reflection import reflect
 
@@ -88,3 +88,13 @@ def test_absent_peer_silent_peer_and_taken_port():
         assert_one_line(agent("v1", "--connect", port, "--timeout", "0.3"), "within the deadline of 0.3 s")
         assert_one_line(agent("v2", "--serve", port), "cannot listen")
     assert_one_line(agent("v2", "--connect", port), "no agent is listening")
+
+
+def test_v2_is_judged_against_a_running_v1(serve):
+    """As SCHEMA_EVOLUTION.md shows it."""
+    _, v1 = serve("v1")
+    _, v2 = serve("v2")
+    forward = guard(PROJECT, "compare", f"grpc://{v1}", "proto/message_v2.proto")
+    assert forward == (0, f"proto-guard: no breaking changes (1 changed file against grpc://{v1}, level source)\n", "")
+    back = guard(PROJECT, "compare", f"grpc://{v2}", "proto/message_v1.proto", "--format", "json")
+    assert back.rules == ["field-deleted"] * 2
