@@ -10,7 +10,9 @@ def run() -> None:
     # A run is short and frees little, so collecting cycles and tearing down would only add delay.
     gc.disable()
     try:
-        _defer_gitpython()
+        # Only `git.cmd` is used, and these packages' __init__ would load GitPython's whole object model.
+        _defer("git")
+        _defer("gitdb")
         from proto_guard.cli.main import main
 
         status = main(sys.argv[1:])
@@ -20,9 +22,9 @@ def run() -> None:
     os._exit(status)
 
 
-def _defer_gitpython() -> None:
-    """Only `git.cmd` is used. The package's __init__ loads the object model, so it runs only if something asks."""
-    spec = importlib.util.find_spec("git")
+def _defer(package_name: str) -> None:
+    """Its modules can be imported, and its __init__ runs only if something asks for what that defines."""
+    spec = importlib.util.find_spec(package_name)
     if not spec or not spec.loader:
         return
     package, loader = importlib.util.module_from_spec(spec), spec.loader
@@ -33,7 +35,7 @@ def _defer_gitpython() -> None:
         return getattr(package, name)
 
     vars(package)["__getattr__"] = complete
-    sys.modules.setdefault("git", package)
+    sys.modules.setdefault(package_name, package)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def _pushed_range(repository: Repository) -> Range | None:
 def _is_concerned(repository: Repository, options: Options, pushed: Range | None) -> bool:
     if pushed:
         return can_concern(repository, pushed.start, pushed.tip, options.config)
-    if not options.staged or can_concern(repository, repository.commit("HEAD"), None, options.config):
+    if not options.staged or can_concern(repository, "HEAD", None, options.config):
         return True
     # A merge that keeps this side's schemas as they are still undoes what the other side did to them.
     merged = (it for it in repository.incoming() if it.is_parent)

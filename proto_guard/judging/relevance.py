@@ -44,12 +44,12 @@ def difference(old: Snapshot, new: Snapshot, included: Collection[str] = ()) -> 
 
 
 def can_concern(repository: Repository, old: str | None, new: str | None, chosen: Path | None) -> bool:
-    """Whether the step from a commit to another, or with `new` None to the index, can bear on a verdict or a fixture.
+    """Whether the step from a revision to a commit, or with `new` None to the index, can bear on a verdict or a fixture.
 
     `chosen` is --config.
     """
     if not new:
-        repository.request_index()
+        repository.request_staged_schemas()
     touched = repository.touched(old, new)
     if _names_an_input(touched.paths, repository.root, chosen):
         return True
@@ -59,12 +59,13 @@ def can_concern(repository: Repository, old: str | None, new: str | None, chosen
     from proto_guard.snapshots.tracked import Checkout, IndexSnapshot
 
     checkout = Checkout(repository)
-    return bool(difference(checkout.at(old), checkout.at(new) if new else IndexSnapshot(checkout)))
+    before = checkout.at(old and repository.commit(old))
+    return bool(difference(before, checkout.at(new) if new else IndexSnapshot(checkout)))
 
 
 def _may_act_through_pointers(repository: Repository, touched: Touched, new: str | None) -> bool:
     """A submodule or a link changes schemas without a .proto path in the diff, and so does a link's target."""
-    listing = repository.tree(new) if new else repository.index
+    listing = repository.tree(new) if new else repository.staged_schemas()
     return touched.has_pointers or bool(listing.schema_links())
 
 

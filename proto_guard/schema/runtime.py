@@ -52,6 +52,6 @@ def runtime_for(file: File) -> Runtime:
     """A pool that holds the file. Files that were compiled together share it, so each import is loaded once."""
     if not file.shared_runtime:
         file.shared_runtime.append(Runtime())
-    [runtime] = file.shared_runtime
+    runtime: Runtime = file.shared_runtime[0]
     runtime.load(file)
     return runtime

@@ -25,6 +25,7 @@ _MAX_PATTERNS = 200
 _MAX_REQUESTED = 32
 _TREE = ("ls-tree", "-r", "-z", "--full-tree")
 _INDEX = ("ls-files", "-s", "-z")
+_STAGED_SCHEMAS = (*_INDEX, "--", "*.proto")
 _MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
 _UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
 
@@ -257,13 +258,21 @@ class Repository:
     def index(self) -> Listing:
         return Listing(self.start(*_INDEX).output())
 
+    def request_staged_schemas(self) -> None:
+        self._request(*_STAGED_SCHEMAS)
+
+    def staged_schemas(self) -> Listing:
+        """Much less to read than the whole index."""
+        return Listing(self.start(*_STAGED_SCHEMAS).output())
+
     def touched(self, old: str | None, new: str | None = None) -> Touched:
-        """From one commit to another or, with no `new`, to the index."""
+        """From one commit to another or, with no `new`, to the index. With no `old` to read, that is everything."""
         raw = ("--raw", "--no-renames", "--ignore-submodules=none", "-z")
-        if not old:
+        command = ("diff-tree", "-r", *raw, old or "", new) if new else ("diff-index", "--cached", *raw, old or "")
+        output = self.start(*command, "--").attempt() if old else None
+        if output is None:
             return Touched((self.tree(new) if new else self.index).paths(), has_pointers=True)
-        command = ("diff-tree", "-r", *raw, old, new) if new else ("diff-index", "--cached", *raw, old)
-        fields = _paths(self.start(*command, "--").output())
+        fields = _paths(output)
         modes = {mode for record in fields[::2] for mode in record[1:].split(" ")[:2]}
         return Touched(fields[1::2], not modes.isdisjoint((FILE_LINK, SUBMODULE)))
 
