@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
 from proto_guard.judging.versions import Version, open_version, version_in_memory
 from proto_guard.judging.workspace import open_repository, without_repository
 from proto_guard.levels import LEVELS, READERS, SEVERITIES, Level, Readers, Severity
+from proto_guard.memo import forget
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -43,7 +45,7 @@ def compare(
     configuration. Raises `CannotJudge` where the command would exit 2.
     """
     options = _options(level, readers, fail_on, config, imports, headers, timeout)
-    with blaming_the_environment():
+    with _as_a_guest():
         notices: list[str] = []
         baseline, candidate = _side("old", old, options, notices), _side("new", new, options, notices)
         if not baseline.snapshot.ids:
@@ -87,8 +89,18 @@ def check(
         paths=list(map(Path, _texts(paths))),
         all_files=all_files,
     )
-    with blaming_the_environment(), open_repository(options, progress or no_progress) as workspace:
+    with _as_a_guest(), open_repository(options, progress or no_progress) as workspace:
         return judge(workspace, resolve_baselines(workspace))
+
+
+@contextlib.contextmanager
+def _as_a_guest() -> Iterator[None]:
+    """Only `CannotJudge` gets out, and no compiled schema stays behind."""
+    try:
+        with blaming_the_environment():
+            yield
+    finally:
+        forget()
 
 
 def _options(

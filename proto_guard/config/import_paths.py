@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Settings
 from proto_guard.errors import CannotJudge
 from proto_guard.files import path_inside, read_if_present
+from proto_guard.memo import remembered
 from proto_guard.schema.imports import ImportPaths
 from proto_guard.schema.sources import DescribedSource, Source
 from proto_guard.snapshots.described import read_descriptor_set
@@ -80,7 +81,7 @@ def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:
         return ()
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _own_layout(base: Path, snapshot: Snapshot) -> tuple[Sequence[str], BufWorkspace | None]:
     return load_settings(base, snapshot.read_any).roots, load_buf(snapshot)
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any, Literal
 
 from proto_guard.changes.members import label_of
 from proto_guard.findings.finding import Witness
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.encoding import another, is_writable, telling
 from proto_guard.rules.field_values import default_text
 from proto_guard.rules.record import Harm, Probe
@@ -21,7 +21,7 @@ from proto_guard.schema.runtime import runtime_for
 
 _ATTEMPTS = 6
 _LONGEST_ERROR = 120
-_least = lru_cache(maxsize=64)(minimal)  # a wide message may have a finding on every field
+_least = remembered(minimal)  # a wide message may have a finding on every field
 
 
 def first_witness(harms: Iterable[Harm]) -> tuple[Harm, Witness] | None:

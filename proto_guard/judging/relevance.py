@@ -44,9 +44,9 @@ def difference(old: Snapshot, new: Snapshot, included: Collection[str] = ()) -> 
 
 
 def can_concern(repository: Repository, old: str | None, new: str | None, chosen: Path | None) -> bool:
-    """Whether the step from a revision to a commit, or with `new` None to the index, can bear on a verdict or a fixture.
+    """Whether a step can bear on a verdict or a fixture.
 
-    `chosen` is --config.
+    It leads from a revision to a commit or, with `new` None, to the index. `chosen` is --config.
     """
     if not new:
         repository.request_staged_schemas()

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.record import Encoding, Harm, Probe, probe, routed
 from proto_guard.schema.model import Field, Message
 
@@ -21,7 +20,7 @@ def carried(users: list[Kept[Field]], side: Side, number: int | None, encoding: 
     return routed(Harm("wire", side, recipe), ((old_map, new_map),)).probe if old_map and new_map else recipe
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _map_holding(value: Field) -> Field | None:
     holder = value.owner.parent
     if not value.in_map or not isinstance(holder, Message):

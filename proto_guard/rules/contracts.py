@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Kept
+from proto_guard.memo import remembered
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message, Method, Oneof, Service
 from proto_guard.schema.options import custom_option, is_unread, options_differ
@@ -160,7 +160,7 @@ _PROMISES: dict[type, dict[str, Callable[[Any, Element], Iterable[str]]]] = {
 }
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _still_defined(file: File) -> set[str]:
     """A resource may move between a message and the file's own definitions."""
     resources = [custom_option(message, "google.api.resource") for message in file.all_messages]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.record import Harm, hazard, probe
 from proto_guard.samples.values import INTEGER_RANGES, Value, typical
 from proto_guard.schema.model import Enum, Field, Message
@@ -36,7 +36,7 @@ def json_form(kind: Message | Enum) -> str | None:
     return _JSON_FORMS.get(kind.full_name)
 
 
-@lru_cache(maxsize=64)
+@remembered
 def is_writable(message: Message) -> bool:
     """Whether its required messages come to an end, and soon. Those of one that requires itself never do."""
     needed = [message]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.carriers import carried
 from proto_guard.rules.encoding import unused_number
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, directions, hazard, rule
@@ -17,7 +17,7 @@ from proto_guard.schema.model import Enum, EnumValue, Field
 _NUMBER = (2,)  # in SourceCodeInfo
 
 
-@lru_cache(maxsize=4)  # asked once for each of an enum's values
+@remembered  # asked once for each of an enum's values
 def _requiring(enums: Kept[Enum], side: Side, context: Context) -> list[Kept[Field]]:
     return [user for user in context.users(enums) if getattr(user, side).required]
 

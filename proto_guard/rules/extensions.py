@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Deleted, Kept
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, hazard, rule
 from proto_guard.rules.retiring import span_text, subtract
 from proto_guard.schema.model import Field, Message
@@ -15,7 +15,7 @@ from proto_guard.schema.model import Field, Message
 _DECLARING = 'syntax = "proto2";\nmessage Crate { extensions 100 to 199 [declaration = { number: N reserved: true }]; }'
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _declarations(message: Message) -> dict[int, Any]:
     return {entry.number: entry for span in message.proto.extension_range for entry in span.options.declaration}
 

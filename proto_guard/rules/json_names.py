@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.changes.members import label_of
+from proto_guard.memo import remembered
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
 from proto_guard.schema.model import Field, Message
 
@@ -30,7 +30,7 @@ class _Clash(NamedTuple):
         return hazard("json", both)
 
 
-@lru_cache(maxsize=16)  # a message's events come together
+@remembered  # a message's events come together
 def _clashes(message: Message) -> dict[Field, _Clash]:
     """By each of the two fields."""
     if len(message.by_json_key) == sum(len(field.json_keys) for field in message.fields):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.rules.field_values import presence_hazard
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, rule
 from proto_guard.schema.model import Element, Field, Message, Oneof
@@ -14,7 +14,7 @@ from proto_guard.schema.model import Element, Field, Message, Oneof
 _Mates = dict[Oneof | None, dict[Element, Kept[Field]]]
 
 
-@lru_cache(maxsize=4)  # asked once for each field that moved
+@remembered  # asked once for each field that moved
 def _mates(message: Kept[Message]) -> dict[Side, _Mates]:
     """For each oneof of a side, one of its kept fields from each oneof of the other. A field in none stands alone."""
     mates: dict[Side, _Mates] = {"new": {}, "old": {}}
@@ -34,7 +34,7 @@ def _collisions(pair: Kept[Field], mates: dict[Side, _Mates]) -> Iterator[Harm]:
             yield Harm("wire", side, Probe(writes, reader.owner, (reader, other_reader)))
 
 
-@lru_cache(maxsize=4)
+@remembered
 def _names(message: Message) -> set[str]:
     return {field.oneof.name for field in message.fields if field.oneof}
 
