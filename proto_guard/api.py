@@ -14,7 +14,7 @@ from proto_guard.findings.finding import Verdict
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.check import judge
 from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
-from proto_guard.judging.versions import Version, open_version, version_in_memory
+from proto_guard.judging.versions import Version, leave_out_nested, open_version, version_in_memory
 from proto_guard.judging.workspace import open_repository, without_repository
 from proto_guard.levels import LEVELS, READERS, SEVERITIES, Level, Readers, Severity
 from proto_guard.memo import forget
@@ -48,6 +48,7 @@ def compare(
     with _as_a_guest():
         notices: list[str] = []
         baseline, candidate = _side("old", old, options, notices), _side("new", new, options, notices)
+        leave_out_nested(baseline, candidate)
         if not baseline.snapshot.ids:
             if not candidate.snapshot.ids:
                 cause = f"neither {baseline.label} nor {candidate.label} holds a .proto file"

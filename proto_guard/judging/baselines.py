@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from proto_guard.errors import CannotJudge
@@ -48,7 +49,9 @@ def _is_outside_git(workspace: Workspace, spec: str) -> bool:
     if spec in ("", "HEAD", "ci") or spec.partition(":")[0] in KINDS or workspace.repository.commit(spec):
         return False
     start = workspace.options.folder if workspace.options.against else workspace.root
-    return os.path.exists(start / spec)
+    if re.fullmatch(r"[\w.-]+:\d+", spec):
+        raise CannotJudge(f"unknown revision {spec}", f"for a server, write grpc://{spec} or grpcs://{spec}")
+    return os.path.exists(start / spec) or spec.startswith(("/", "./", "../"))
 
 
 def _outside_git(workspace: Workspace, spec: str) -> Version:

@@ -42,6 +42,7 @@ class NamedScope:
             _without_dependencies(old, old_files, new_files),
             _without_dependencies(new, new_files, old_files),
         )
+        new_files = self._without_copies(old_files, new_files)
         if isinstance(old, ServerSnapshot):
             new_files += _new_homes(self.new, set(new_paths).difference(new_part), old_files, new_files)
 
@@ -112,12 +113,29 @@ class NamedScope:
                 now.append(path)
         return Broken(now, [path for path in old_paths if path in self.old.failures])
 
+    def _without_copies(self, old_files: list[File], new_files: list[File]) -> list[File]:
+        """A stale copy would be the closest match, and hide every change to the real file."""
+        counts = Counter((file.name, file.package) for file in old_files)
+        chosen: dict[tuple[str, str], File] = {}
+        copies = []
+        for file in sorted(new_files, key=lambda file: (file.path.count("/"), file.path)):
+            key = file.name, file.package
+            if counts[key] == 1 and chosen.setdefault(key, file) is not file:
+                copies.append(file)
+        if copies:
+            copy, judged = copies[0], chosen[copies[0].name, copies[0].package]
+            self._workspace.notices.append(
+                f"{judged.path} was judged as {copy.name}, and not its copy {copy.path}; "
+                "to choose, list the copies under `exclude`"
+            )
+        return [file for file in new_files if file not in copies]
+
     def _changed(self, old_files: list[File], new_files: list[File]) -> set[str]:
         earlier = {(file.name, file.package): file for file in old_files}
         changed = set()
         for file in new_files:
             before = earlier.pop((file.name, file.package), None)
-            if not before or before.proto != file.proto or (before.text and file.text and before.text != file.text):
+            if not before or _differ(before, file):
                 changed.add(file.path)
         names = {file.name for file in new_files}
         return changed | {file.path for file in earlier.values() if file.name not in names and file not in self._lone}
@@ -125,6 +143,16 @@ class NamedScope:
 
 def _compiled(side: Compiler, paths: list[str]) -> list[File]:
     return [side.files[path] for path in paths if path not in side.failures]
+
+
+def _differ(old: File, new: File) -> bool:
+    if old.text and new.text:
+        return old.text != new.text
+    if old.proto == new.proto:
+        return False
+    # Compilers write the parts of a custom option in different orders. Its bytes are no part of the text form.
+    old_bytes, new_bytes = (sorted(file.proto.SerializePartialToString()) for file in (old, new))
+    return old_bytes != new_bytes or str(old.proto) != str(new.proto)
 
 
 def _repeated_names(files: list[File]) -> set[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge
+from proto_guard.files import path_inside
 from proto_guard.judging.options import Options
 from proto_guard.snapshots.described import DescribedSnapshot, ServerSnapshot, is_server, read_descriptor_set
 from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
@@ -29,6 +30,8 @@ def open_version(place: str, options: Options, notices: list[str]) -> Version:
         notices += reported.notices
         return Version(place, ServerSnapshot(place, reported.files))
     path = options.folder / place
+    if not place:  # as an unset variable leaves it
+        raise CannotJudge("a path is empty", "write `.` for the current folder")
     if path.is_dir():
         return Version(place, FolderSnapshot(path))
     if not path.exists():
@@ -43,3 +46,11 @@ def version_in_memory(label: str, files: FileDescriptorSet) -> Version:
     if not files.file:
         return Version(label, DescribedSnapshot(label, ()))
     return Version(label, read_descriptor_set(label, files.SerializePartialToString()))
+
+
+def leave_out_nested(old: Version, new: Version) -> None:
+    """A folder that lies in the other side is no part of it."""
+    for inner, outer in ((old.snapshot, new.snapshot), (new.snapshot, old.snapshot)):
+        both_folders = isinstance(inner, FolderSnapshot) and isinstance(outer, FolderSnapshot)
+        if both_folders and (folder := path_inside(inner.root, outer.root)):
+            outer.ids = {path: id for path, id in outer.ids.items() if not path.startswith(f"{folder}/")}

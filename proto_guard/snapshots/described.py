@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,9 @@ from proto_guard.snapshots.snapshot import Snapshot, content_id
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+_OPTION_KEY = re.compile(rb'[{,]\s*"\[([\w.]+)\]"\s*:')
+_WRITE_AGAIN = "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`"
 
 
 class DescribedSnapshot(Snapshot):
@@ -53,19 +58,37 @@ def read_descriptor_set(label: str, data: bytes) -> DescribedSnapshot:
 
     from google.protobuf import descriptor_pb2, json_format, message
 
-    files = descriptor_pb2.FileDescriptorSet()
     try:
         data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-        if data.startswith(b"{"):
-            json_format.Parse(data, files, ignore_unknown_fields=True)
-        else:
-            files.ParseFromString(data)
-        whole = bool(files.file) and all(isinstance(file.name, str) and file.name for file in files.file)
+        binary = _from_json(label, data) if data.startswith(b"{") else data
+        files = descriptor_pb2.FileDescriptorSet.FromString(binary).file
+        whole = bool(files) and all(isinstance(file.name, str) and file.name for file in files)
     except (message.DecodeError, json_format.ParseError, OSError, EOFError, zlib.error, UnicodeDecodeError):
         whole = False
     if not whole:
         raise diagnose_text(label, data) or CannotJudge(
-            f"{label} is damaged, or is not a descriptor set in binary, JSON or gzip",
-            "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`",
+            f"{label} is damaged, or is not a descriptor set in binary, JSON or gzip", _WRITE_AGAIN
         )
-    return DescribedSnapshot(label, files.file)
+    return DescribedSnapshot(label, files)
+
+
+def _from_json(label: str, text: bytes) -> bytes:
+    """JSON names a custom option, so it is read a second time with the definitions that the first reading gave."""
+    from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+
+    plain = json_format.Parse(text, descriptor_pb2.FileDescriptorSet(), ignore_unknown_fields=True)
+    options = {name.decode() for name in _OPTION_KEY.findall(text)}
+    if not options:
+        return plain.SerializePartialToString()
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(descriptor_pb2.DESCRIPTOR.serialized_pb)
+    for file in plain.file:
+        with contextlib.suppress(TypeError, KeyError):  # an option that needed this file is named below
+            pool.Add(file)
+    for name in sorted(options):
+        try:
+            pool.FindExtensionByName(name)
+        except KeyError:
+            raise CannotJudge(f"{label} sets the option {name} and lacks its definition", _WRITE_AGAIN) from None
+    files = message_factory.GetMessageClass(pool.FindMessageTypeByName(plain.DESCRIPTOR.full_name))()
+    return json_format.Parse(text, files, ignore_unknown_fields=True, descriptor_pool=pool).SerializePartialToString()

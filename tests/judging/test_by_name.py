@@ -170,3 +170,36 @@ def test_a_configuration_cannot_name_a_server(repo, deploy):
     repo.write({"proto-guard.toml": f'against = ["{deploy("server")}"]'})
     result = repo.check()
     assert (result.code, "names a server" in result.err) == (2, True)
+
+
+def test_a_stale_copy_hides_no_break(repo, deploy):
+    against = deploy("set")
+    repo.write({**NARROWED, **{f"a/copy/{name}": text for name, text in DEPLOYED.items()}})
+    result = repo.check("--against", against)
+    assert [finding["path"] for finding in result.findings] == ["api/depot/crate.proto"]
+    assert "not its copy a/copy/depot/" in result.err
+
+
+def test_compare_leaves_the_old_folder_out_of_the_new_one(tmp_path):
+    write(tmp_path / "release", DEPLOYED)
+    write(tmp_path, {"depot/crate.proto": proto(CRATE)})
+    assert guard(tmp_path, "compare", "release", ".", "--format", "json").rules == ["file-deleted"]
+    assert "a path is empty" in guard(tmp_path, "compare", "", ".").err
+
+
+def test_a_json_image_keeps_its_custom_options(tmp_path):
+    option = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { string column = 5000; }'
+    user = proto('import "option.proto"; message Crate { int64 qty = 1 [(column) = "qty"]; }')
+    write(tmp_path, {"api/option.proto": proto(option), "api/crate.proto": user})
+    write(tmp_path, {"proto-guard.toml": 'protected_options = ["depot.column"]'})
+    cache = {"BUF_CACHE_DIR": str(tmp_path / "cache")}
+    assert run(tmp_path, "buf", "build", "api", "-o", "whole.json", env=cache).code == 0
+    part = ("--path", "api/crate.proto", "--exclude-imports")
+    assert run(tmp_path, "buf", "build", "api", *part, "-o", "part.json", env=cache).code == 0
+    assert guard(tmp_path, "compare", "whole.json", "api", "--format", "json").findings == []
+    assert "lacks its definition" in guard(tmp_path, "compare", "part.json", "api").err
+
+
+@pytest.mark.parametrize(("spec", "words"), [("../gone.binpb", "does not exist"), ("localhost:50051", "grpc://")])
+def test_a_mistyped_baseline_is_not_taken_for_a_revision(repo, spec, words):
+    assert words in repo.check("--against", spec).err
