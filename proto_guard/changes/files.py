@@ -1,4 +1,4 @@
-"""Pairs old files with new ones: by path first, then each vanished file with the new file that took over from it."""
+"""Finds where files and definitions moved to, between two versions or along a fixture's history."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from proto_guard.changes.members import Matched, match
+from proto_guard.changes.members import E, Matched, match
 from proto_guard.schema.model import Element, File
 
 
@@ -20,7 +20,32 @@ def likeness(one: str, other: str) -> tuple[int, int]:
     return len(posixpath.commonprefix([a[::-1], b[::-1]])), len(posixpath.commonprefix([a, b]))
 
 
+def pair_nearest(
+    seekers: Iterable[E],
+    others: Iterable[E],
+    key: Callable[[E], Hashable],
+    nearness: Callable[[str, str], tuple[int, int]] = likeness,
+) -> dict[E, E]:
+    """Each seeker in turn takes, of the others that have its key and are still free, the one in the nearest file."""
+    by_key = defaultdict(list)
+    for other in others:
+        by_key[key(other)].append(other)
+    pairs = {}
+    taken = set()
+    for seeker in seekers:
+        if free := [other for other in by_key[key(seeker)] if other.identity not in taken]:
+            pairs[seeker] = max(free, key=lambda other: nearness(seeker.file.path, other.file.path))
+            taken.add(pairs[seeker].identity)
+    return pairs
+
+
+def names_show_move(old_path: str, new_path: str, shared: int, total: int) -> bool:
+    """A few short names in common are chance, unless the file kept its base name."""
+    return posixpath.basename(old_path) == posixpath.basename(new_path) or 2 * shared > total
+
+
 def pair_files(old: Sequence[File], new: Sequence[File], key: Callable[[File], Hashable]) -> Matched[File]:
+    """By key first, then each vanished file with the new file that took over from it."""
     pairs, gone, fresh = match(old, new, key)
     for names in (_full_names, _short_names, _own_name):
         if gone and fresh:
@@ -53,10 +78,8 @@ def _moves(gone: Iterable[File], fresh: Iterable[File], names: Callable[[File], 
     for file in gone:
         own = names(file)
         for other, shared in Counter(other for name in own for other in holders[name]).items():
-            from_end, from_start = likeness(file.path, other.path)
-            # A few short names in common are chance, unless the file kept its base name.
-            if names is not _short_names or from_end or 2 * shared > len(own):
-                ranks[file, other] = file.name == other.name, shared, from_end, from_start
+            if names is not _short_names or names_show_move(file.path, other.path, shared, len(own)):
+                ranks[file, other] = file.name == other.name, shared, likeness(file.path, other.path)
     moves: dict[File, File] = {}
     taken: set[File] = set()
     for file, other in sorted(ranks, key=ranks.__getitem__, reverse=True):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept
-from proto_guard.changes.files import definitions, likeness, pair_files
+from proto_guard.changes.files import definitions, likeness, pair_files, pair_nearest
 from proto_guard.changes.members import match, member_events, name_of
 from proto_guard.changes.usage import Identity, element_fields, enum_users, extensions_by_message
 from proto_guard.levels import Side
@@ -144,14 +143,11 @@ class Changes:
             in_any_package = self.side_by_side and isinstance(element.parent, File)
             return element.noun, in_any_package, element.name if in_any_package else element.full_name
 
-        gained = defaultdict(list)
-        for element in self._added:
-            gained[key(element)].append(element)
-        for old in list(self._deleted):
-            if homes := gained.get(key(old)):
-                new = max(homes, key=lambda home: likeness(old.file.path, home.file.path)[::-1])
-                homes.remove(new)
-                self._take(old, new)
+        def folder_first(one: str, other: str) -> tuple[int, int]:
+            return likeness(one, other)[::-1]
+
+        for old, new in pair_nearest(self._deleted, self._added, key, folder_first).items():
+            self._take(old, new)
 
     def _pair_renamed(self) -> None:
         """A deleted type was renamed if a field or RPC now uses, in its place, a new type of the same shape."""
@@ -162,7 +158,7 @@ class Changes:
             return
         for event in self.events:  # grows as renamed types are paired
             for old, new in _types_used(event):
-                if old.identity in deleted and new.identity in added and _shape(old) == _shape(new):
+                if old.identity in deleted and new.identity in added and shape(old) == shape(new):
                     self._take(deleted.pop(old.identity), added.pop(new.identity))
 
     def _pair_extensions(self) -> None:
@@ -246,8 +242,10 @@ def _types_used(event: Event) -> Iterator[tuple[Element, Element]]:
 
 
 @lru_cache(maxsize=16)
-def _shape(element: Element) -> object:
+def shape(element: Element) -> frozenset[object]:
+    """What a renamed enum, message or extension must have kept."""
     if isinstance(element, Enum):
-        return {(value.name, value.number) for value in element.values}
-    assert isinstance(element, Message)
-    return {(field.name, field.number, field.kind, field.repeated) for field in element.fields}
+        return frozenset((value.name, value.number) for value in element.values)
+    assert isinstance(element, Message | Field)
+    fields = element.fields if isinstance(element, Message) else [element]
+    return frozenset((field.name, field.number, field.kind, field.repeated) for field in fields)
