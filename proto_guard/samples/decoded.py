@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from google.protobuf import message_factory
+
 from proto_guard.samples.values import Sample, Value
 from proto_guard.samples.wire import encode
 from proto_guard.schema.model import Field, File, Message
@@ -31,32 +33,35 @@ class Decoder:
     """For messages that these files, or their extensions, define."""
 
     def __init__(self, files: Iterable[File], *, unpack: bool = False) -> None:
-        self._files = list(files)
+        self.files = list(files)
         self._unpack = unpack
 
-    def _find(self, name: str) -> Any:
-        return next((file.symbols[name] for file in self._files if name in file.symbols), None)
+    def find(self, name: str) -> Any:
+        return next((file.symbols[name] for file in self.files if name in file.symbols), None)
 
     def sample(self, decoded: Any, message: Message) -> Sample:
         """Maps come in key order, which runtimes do not agree on."""
         sample: Sample = {}
-        for described, held in decoded.ListFields():
-            field = self._find(described.full_name) if described.is_extension else message.by_number[described.number]
-            if field and field.entry:
+        for described, content in decoded.ListFields():
+            field = self.find(described.full_name) if described.is_extension else message.by_number[described.number]
+            if not field:
+                continue
+            if field.entry:
                 key, value = field.entry.fields
-                sample[field] = [{key: [it], value: [self._value(value, held[it])]} for it in sorted(held)]
-            elif field:
-                sample[field] = [self._value(field, it) for it in (held if field.repeated else [held])]
-        return (self._unpack and message.full_name == ANY and self._repacked(decoded, message)) or sample
+                sample[field] = [{key: [it], value: [self._value(value, content[it])]} for it in sorted(content)]
+            else:
+                values = content if field.repeated else [content]
+                sample[field] = [self._value(field, it) for it in values]
+        if self._unpack and message.full_name == ANY:
+            return self._repacked(decoded, message) or sample
+        return sample
 
-    def _value(self, field: Field, held: Any) -> Value:
-        value: Value = self.sample(held, field.message) if field.message else held
+    def _value(self, field: Field, content: Any) -> Value:
+        value: Value = self.sample(content, field.message) if field.message else content
         return value
 
     def _repacked(self, decoded: Any, holder: Message) -> Sample | None:
-        from google.protobuf import message_factory
-
-        inner = self._find(decoded.type_url.rpartition("/")[2])
+        inner = self.find(decoded.type_url.rpartition("/")[2])
         if not isinstance(inner, Message):
             return None
         described = decoded.DESCRIPTOR.file.pool.FindMessageTypeByName(inner.full_name)

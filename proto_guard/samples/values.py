@@ -53,3 +53,13 @@ def filled(message: Message, depth: int = 0) -> Sample:
         plain = next((field for field in message.fields if not field.message), None)
         sample = {plain: [typical(plain)]} if plain else {}
     return sample
+
+
+def same_scalar(one: object, other: object) -> bool:
+    """A text equals its UTF-8 bytes, and NaN equals NaN."""
+    one, other = (it.encode() if isinstance(it, str) else it for it in (one, other))
+    return one == other or (one != one and other != other)
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
