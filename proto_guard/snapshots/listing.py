@@ -19,6 +19,9 @@ class Listing:
         self._raw = "\0" + decode_path(raw)
         first = self._raw[1:100].partition("\t")[0].split(" ")
         self._is_index = len(first[-1]) == 1
+        # A search reads the whole text, which is too slow for each of thousands of fixtures.
+        self._folders: set[str] = set()
+        self._in_folders: dict[str, Entry] = {}
 
     def _records(self, needle: str) -> list[tuple[str, str, str]]:
         """(head, tab, path) of each record that holds the needle, in which NUL marks a record's start or end."""
@@ -47,9 +50,19 @@ class Listing:
         return self._matching(f"{suffix}\0")
 
     def under(self, folder: str) -> dict[str, Entry]:
-        return self._matching(f"\t{folder}/")
+        entries = self._matching(f"\t{folder}/")
+        self._folders.add(folder)
+        self._in_folders.update(entries)
+        return entries
+
+    def moved(self, folder: str, name: str) -> Listing:
+        """Only the files of one folder, as if it had another name."""
+        records = (f"{head}\t{name}{path.removeprefix(folder)}\0" for head, _, path in self._records(f"\t{folder}/"))
+        return Listing(encode_path("".join(records)))
 
     def get(self, path: str) -> Entry | None:
+        if is_within_any(path.rpartition("/")[0], self._folders):
+            return self._in_folders.get(path)
         return self._matching(f"\t{path}\0").get(path)
 
     def with_mode(self, mode: str) -> dict[str, Entry]:
@@ -62,6 +75,13 @@ class Listing:
         """In an index: the paths with conflicts."""
         records = (record for stage in "123" for record in self._records(f" {stage}\t"))
         return sorted({path for head, _, path in records if not head.endswith(" 0")})
+
+
+def is_within_any(path: str, folders: set[str]) -> bool:
+    """Whether the path is one of the folders or lies in one."""
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def decode_path(raw: bytes) -> str:

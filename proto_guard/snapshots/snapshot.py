@@ -43,6 +43,10 @@ class Snapshot:
         """The content of any file, or None if there is none."""
         return None
 
+    def under(self, folder: str) -> list[str]:
+        """The paths of the files of any kind in a folder, at any depth."""
+        return []
+
     def skim(self, path: str) -> bytes:
         """Like `read`, for a search: it may be quicker, and line ends may differ."""
         return self.read(path)
@@ -76,35 +80,63 @@ class Snapshot:
 
 
 class MemorySnapshot(Snapshot):
-    """Given texts, laid over another snapshot."""
+    """Given texts, laid over another snapshot. None removes a file that is no schema."""
 
-    def __init__(self, under: Snapshot, texts: Mapping[str, bytes]) -> None:
-        super().__init__(under.label, under.root)
+    def __init__(self, base: Snapshot, texts: Mapping[str, bytes | None]) -> None:
+        super().__init__(base.label, base.root)
         self._texts = texts
-        self._under = under
-        self.is_from_git = under.is_from_git
-        self.ids = {**self._under.ids, **{path: content_id(text) for path, text in texts.items()}}
-        self.links = self._under.links
+        self._base = base
+        self.is_from_git = base.is_from_git
+        self._schemas = {path: text for path, text in texts.items() if text is not None and path.endswith(".proto")}
+        self.ids = base.ids | {path: content_id(text) for path, text in self._schemas.items()}
+        self.links = base.links
 
     def read(self, path: str) -> bytes:
-        return self._texts[path] if path in self._texts else self._under.read(path)
+        return self._schemas[path] if path in self._schemas else self._base.read(path)
+
+    def under(self, folder: str) -> list[str]:
+        given = [path for path in self._texts if path.startswith(f"{folder}/")]
+        removed = {path for path in given if self._texts[path] is None}
+        return sorted({*self._base.under(folder), *given} - removed)
 
     def read_any(self, path: str) -> bytes | None:
-        return self._texts[path] if path in self._texts else self._under.read_any(path)
+        return self._texts[path] if path in self._texts else self._base.read_any(path)
 
     def attached(self) -> Mapping[str, Reader]:
-        return self._under.attached()
+        return self._base.attached()
 
     def remote_corners(self) -> Mapping[str, Reader]:
-        return self._under.remote_corners()
+        return self._base.remote_corners()
 
     def pins(self) -> Mapping[str, str]:
-        return self._under.pins()
+        return self._base.pins()
 
 
-class FolderSnapshot(Snapshot):
+class DiskSnapshot(Snapshot):
+    """A folder of which only what is asked for is read, so it has no `ids`."""
+
     def __init__(self, root: Path) -> None:
         super().__init__(str(root), root)
+
+    def read_any(self, path: str) -> bytes | None:
+        try:
+            with open(os.path.join(self.root, path), "rb") as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+    def under(self, folder: str) -> list[str]:
+        found: list[str] = []
+        for place, folders, names in os.walk(self.root / folder):
+            folders[:] = [name for name in folders if name != ".git"]
+            prefix = Path(place).relative_to(self.root).as_posix()
+            found += (f"{prefix}/{name}" for name in names)
+        return sorted(found)
+
+
+class FolderSnapshot(DiskSnapshot):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
         self.ids = {path: content_id(self.read(path)) for path in walk(root, _is_tooling)}
         for path in self.ids:
             if (root / path).is_symlink() and (target := (root / path).resolve()).is_relative_to(root.resolve()):

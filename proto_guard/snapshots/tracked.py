@@ -135,6 +135,9 @@ class TrackedSnapshot(Snapshot):
             path = self._link_target(path, entry.id)
         return None
 
+    def under(self, folder: str) -> list[str]:
+        return list(self.listing.under(folder))
+
     def named(self, name: str) -> list[str]:
         return [path for path in self.listing.ending(name) if posixpath.basename(path) == name]
 
