@@ -84,7 +84,7 @@ def _judge(
     if status or no_write or not workspace.settings.fixtures:
         return status
 
-    from proto_guard.cli.fixtures_hook import update_for_commit, verify_pushed
+    from proto_guard.cli.fixtures import update_for_commit, verify_pushed
 
     sys.stdout.flush()
     return verify_pushed(workspace) if pushed else update_for_commit(workspace, baselines)
