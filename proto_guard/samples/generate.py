@@ -197,7 +197,7 @@ def _enum_value(enum: Enum, style: Style, serial: int) -> int:
 
 
 def _patterns(fields: list[Field]) -> dict[Field, list[int]]:
-    """Each bool's and enum's value, sample by sample. No two of one type agree in all, so that a swap shows."""
+    """Each bool's and enum's value, sample by sample. No two of one type agree in all, so that a mix-up shows."""
     alike = Counter(field.type_text for field in fields if not field.oneof)
     seen: Counter[str] = Counter()
     patterns = {}
@@ -208,7 +208,7 @@ def _patterns(fields: list[Field]) -> dict[Field, list[int]]:
         digits = 1
         while base > 1 and base**digits <= alike[field.type_text]:
             digits += 1
-        # The rank's digits tell the fields apart. The one pattern that is all defaults is never reached.
+        # The rank's digits tell the fields apart. The one pattern that is all defaults never occurs.
         pattern = [choices[rank // base**place % base] for place in range(digits)]
         patterns[field] = pattern + [choice for choice in choices[:-1] if not rank and choice not in pattern]
     return patterns
