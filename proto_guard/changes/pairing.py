@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept
@@ -11,6 +11,7 @@ from proto_guard.changes.files import definitions, likeness, pair_files, pair_ne
 from proto_guard.changes.members import match, member_events, name_of
 from proto_guard.changes.usage import Identity, element_fields, enum_users, extensions_by_message
 from proto_guard.levels import Side
+from proto_guard.memo import remembered
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
 
@@ -214,7 +215,7 @@ def is_group(element: Element) -> bool:
     return element.file.edition == PROTO2 and element.parent is not None and element in _groups(element.parent)
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _groups(scope: Any) -> set[Element]:
     fields = [*getattr(scope, "fields", ()), *scope.extensions]
     return {field.message for field in fields if field.is_group}
@@ -241,7 +242,7 @@ def _types_used(event: Event) -> Iterator[tuple[Element, Element]]:
             yield before, after
 
 
-@lru_cache(maxsize=16)
+@remembered
 def shape(element: Element) -> frozenset[object]:
     """What a renamed enum, message or extension must have kept."""
     if isinstance(element, Enum):
