@@ -13,6 +13,11 @@ inputs:
       Baselines, separated by spaces or lines: ci, a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN,
       a descriptor set, a folder or grpc[s]://HOST:PORT. HEAD is read as ci. Default: as configured, else ci.
     default: ""
+  shipped:
+    description: >-
+      What must not break, separated by spaces or lines: branch patterns and tags:PATTERN.
+      Default: as configured, else the trunk, release branches and version tags.
+    default: ""
   headers:
     description: "Metadata for a server in `against`, one 'KEY: VALUE' a line. Default: none."
     default: ""
@@ -83,6 +88,7 @@ runs:
         PROTO_GUARD_PYTHON: ${{ steps.install.outputs.python }}
         PROTO_GUARD_LEVEL: ${{ inputs.level }}
         PROTO_GUARD_AGAINST: ${{ inputs.against }}
+        PROTO_GUARD_SHIPPED: ${{ inputs.shipped }}
         PROTO_GUARD_HEADERS: ${{ inputs.headers }}
         PROTO_GUARD_TIMEOUT: ${{ inputs.timeout }}
         PROTO_GUARD_PATH: ${{ inputs.path }}

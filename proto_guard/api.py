@@ -63,6 +63,7 @@ def check(
     repository: StrPath = ".",
     *,
     against: Sequence[StrPath] = (),
+    shipped: Sequence[str] = (),
     staged: bool = False,
     paths: Sequence[StrPath] = (),
     all_files: bool = False,
@@ -86,6 +87,7 @@ def check(
     options = _options(level, readers, fail_on, config, imports, headers, timeout)._replace(
         folder=Path(repository),
         against=_texts(against),
+        shipped=_texts(shipped),
         staged=staged,
         paths=list(map(Path, _texts(paths))),
         all_files=all_files,

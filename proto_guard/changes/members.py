@@ -44,17 +44,25 @@ def _number_of(element: Any) -> Hashable:
 
 
 def member_events(
-    pair: Kept[Any], old_extensions: Sequence[Field] = (), new_extensions: Sequence[Field] = ()
+    pair: Kept[Any],
+    old_extensions: Sequence[Field] = (),
+    new_extensions: Sequence[Field] = (),
+    *,
+    numbers_first: bool = False,
 ) -> Iterator[Event]:
     """Also fills `pair.members`. The extensions given are paired as if they were fields."""
     if isinstance(pair.old, Message):
         old, new = [*pair.old.fields, *old_extensions], [*pair.new.fields, *new_extensions]
-        yield from _events(pair, old, new, label_of, _number_of)
+        yield from _events(pair, old, new, *_keys(label_of, numbers_first))
         yield from _oneofs(pair)
     elif isinstance(pair.old, Enum):
-        yield from _events(pair, pair.old.values, pair.new.values, name_of, _number_of)
+        yield from _events(pair, pair.old.values, pair.new.values, *_keys(name_of, numbers_first))
     elif isinstance(pair.old, Service):
         yield from _events(pair, pair.old.methods, pair.new.methods, name_of)
+
+
+def _keys(name: Callable[[Any], Hashable], numbers_first: bool) -> list[Callable[[Any], Hashable]]:
+    return [_number_of, name] if numbers_first else [name, _number_of]
 
 
 def _events(pair: Kept[Any], old: Sequence[E], new: Sequence[E], *keys: Callable[[E], Hashable]) -> Iterator[Event]:

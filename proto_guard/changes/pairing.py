@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept
 from proto_guard.changes.files import definitions, likeness, pair_files, pair_nearest
@@ -14,6 +14,13 @@ from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
+
+
+class Guidance(NamedTuple):
+    """For following elements across more than one step, where their names and shapes prove too little."""
+
+    successor: Callable[[Element, Sequence[Element]], Element | None]  # of a deleted definition, among the added
+    numbers_first: bool = False  # members pair by number, then by name
 
 
 class Changes:
@@ -31,9 +38,11 @@ class Changes:
         *,
         side_by_side: bool = False,
         by_name: bool = False,
+        guidance: Guidance | None = None,
     ) -> None:
         self.side_by_side = side_by_side
         self._by_name = by_name
+        self._numbers_first = bool(guidance and guidance.numbers_first)
         self._file_key = file_key
         self._sides = {"old": old, "new": new}
         self._extensions: dict[Side, dict[Identity, list[Field]]] = {}
@@ -57,6 +66,8 @@ class Changes:
         self._added.update((element, None) for file in fresh for element in definitions(file))
         self._pair_moved()
         self._pair_renamed()
+        if guidance:
+            self._pair_guided(guidance)
         self._pair_extensions()
         self._finish(gone, fresh)
 
@@ -116,7 +127,7 @@ class Changes:
         self.events.append(pair)
         if isinstance(old, Message):
             self._messages[old.identity] = pair
-        self.events += member_events(pair)
+        self.events += member_events(pair, numbers_first=self._numbers_first)
 
     def _unchanged(self, old: Element, new: Element) -> bool:
         """Then nothing in it is paired either."""
@@ -161,6 +172,14 @@ class Changes:
             for old, new in _types_used(event):
                 if old.identity in deleted and new.identity in added and shape(old) == shape(new):
                     self._take(deleted.pop(old.identity), added.pop(new.identity))
+
+    def _pair_guided(self, guidance: Guidance) -> None:
+        asked: set[Element] = set()
+        while waiting := [old for old in self._deleted if old not in asked]:  # a pair may add its nested types
+            asked.update(waiting)
+            for old in waiting:
+                if new := guidance.successor(old, list(self._added)):
+                    self._take(old, new)
 
     def _pair_extensions(self) -> None:
         """By extended message and number: an extension renamed, or turned into a field or back."""

@@ -71,6 +71,7 @@ def _run() -> int:
 def _options() -> Options:
     words = _flags("level", "readers", "fail-on", "config", "timeout")
     words += (f"--against={spec}" for spec in _input("against").split())
+    words += (f"--shipped={spec}" for spec in _input("shipped").split())
     words += (f"--header={line.strip()}" for line in _input("headers").splitlines() if line.strip())
     try:
         options: Options = parse(["check", *words])[1]["options"]

@@ -47,6 +47,16 @@ def _against(command: ArgumentParser) -> None:
     _servers(command)
 
 
+def _shipped(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--shipped",
+        action="append",
+        metavar="SPEC",
+        help="what must not break: a branch pattern or tags:PATTERN; repeatable "
+        "(default: the trunk, release branches and version tags)",
+    )
+
+
 def _servers(command: ArgumentParser) -> None:
     command.add_argument(
         "--header", dest="headers", action="append", metavar="'KEY: VALUE'", help="metadata for a server; repeatable"
@@ -71,6 +81,7 @@ def _fixtures(fixtures: ArgumentParser) -> None:
     def add(name: str, summary: str) -> ArgumentParser:
         action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         _against(action)
+        _shipped(action)
         _settings(action)
         return action
 
@@ -142,18 +153,18 @@ def _explain(explain: ArgumentParser) -> None:
 _IN_GIT = (_paths, _against, _settings)
 # Each is run by the module of its name.
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
-    "check": ("judge the work tree against each baseline", (*_IN_GIT, _verdict, _check)),
+    "check": ("judge the work tree against each baseline", (*_IN_GIT, _shipped, _verdict, _check)),
     "compare": (
         "judge two files, folders, descriptor sets or servers, without git",
         (_settings, _servers, _verdict, _compare),
     ),
     "hook": (
         "judge what is being committed or pushed, then update the fixtures",
-        (_against, _settings, _verdict, _hook),
+        (_against, _shipped, _settings, _verdict, _hook),
     ),
     "fixtures": ("write and verify the golden fixtures", (_fixtures,)),
-    "accept": ("record a waiver for each current error", (*_IN_GIT, _accept)),
-    "fix": ("reserve what was deleted, and restore dropped reservations", (*_IN_GIT, _fix)),
+    "accept": ("record a waiver for each current error", (*_IN_GIT, _shipped, _accept)),
+    "fix": ("reserve what was deleted, and restore dropped reservations", (*_IN_GIT, _shipped, _fix)),
     "diff": ("list all changes as a changelog entry, with the version bump", (*_IN_GIT, _diff)),
     "matrix": ("show which releases can read which", (*_IN_GIT, _matrix)),
     "init": ("write a configuration, the pre-commit entry and a workflow", ()),

@@ -67,6 +67,7 @@ def _judge(
     from proto_guard.console import ProgressLine
     from proto_guard.judging.baselines import resolve_baselines
     from proto_guard.judging.check import judge
+    from proto_guard.judging.pushes import past_the_remotes_own
     from proto_guard.judging.workspace import in_repository
     from proto_guard.snapshots.ci import in_known_ci, reading_head_as_ci
 
@@ -76,6 +77,8 @@ def _judge(
     baselines = resolve_baselines(workspace, reading_head_as_ci(specs) if on_work_tree and in_known_ci() else specs)
     if pushed:
         start = workspace.at(pushed.start, pushed.start and f"{pushed.start[:12]} (the start of the range)")
+        if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # a real push, and not just a range
+            start = past_the_remotes_own(workspace, start, target.removeprefix("refs/heads/"), pushed_already=False)
         baselines = [start if baseline.label == "HEAD" else baseline for baseline in baselines]
     verdict = judge(workspace, baselines)
     if on_work_tree and os.environ.get("CI") and verdict.baselines == ["HEAD"] and not verdict.changed_files:

@@ -42,14 +42,13 @@ def configuration(survey: Survey) -> str:
         lines = ['level = "source"  # what must keep working; looser: "package", "json", "wire"']
     if survey.vendored:
         lines.append(f"exclude = [{', '.join(_quoted(f'{folder}/**') for folder in survey.vendored)}]  # not judged")
-    if survey.releases:
-        released, spec = "the last release", f"latest:{survey.releases}"
-    else:
-        released, spec = survey.branch, f"merge-base:{'origin/' if survey.has_remote else ''}{survey.branch}"
     lines += [
         "",
-        f"# The baseline is HEAD, and in CI the event's base. To guard only what is in {released}:",
-        f"# against = [{_quoted(spec)}]",
+        "# Nothing on the trunk, a release branch or a version tag may break. To guard only what is tagged:",
+        f"# shipped = [{_quoted('tags:' + (survey.releases or 'v*'))}]",
+        "",
+        "# To let a field or an RPC go once it has shipped as deprecated:",
+        '# allow_removal = "deprecated"',
         "",
         "# To keep golden fixtures, which prove that old data still decodes:",
         "# [fixtures]",

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from proto_guard.config.globs import Globs
 from proto_guard.config.policy import Layer
@@ -22,10 +22,11 @@ from proto_guard.snapshots.snapshot import Snapshot
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
 
+_REMOVALS: tuple[Literal["never", "deprecated"], ...] = ("never", "deprecated")
 _POLICY_KEYS = ("level", "readers", "rules")
 _KEYS = (
-    *_POLICY_KEYS, "fail_on", "against", "roots", "include", "exclude", "protected_options",
-    "override", "lineage", "allow", "fixtures",
+    *_POLICY_KEYS, "fail_on", "against", "shipped", "allow_removal", "roots", "include", "exclude",
+    "protected_options", "override", "lineage", "allow", "fixtures",
 )  # fmt: skip
 _OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
 
@@ -100,6 +101,9 @@ def _settings(base: Path, file: Path, table: Table) -> Settings:
         top=_layer(table),
         fail_on=table.choice("fail_on", SEVERITIES) or "error",
         against=_against(table),
+        against_is_given=bool(table.texts("against")),
+        shipped=table.texts("shipped"),
+        allow_removal=table.choice("allow_removal", _REMOVALS) or "never",
         roots=table.paths("roots"),
         include=table.paths("include"),
         exclude=_globs(table, "exclude"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from proto_guard.config.globs import Globs, is_within
 from proto_guard.config.policy import Layer, Policy
@@ -53,6 +53,9 @@ class Settings(NamedTuple):
     overrides: Sequence[tuple[Globs, Layer]] = ()
     fail_on: Severity = "error"
     against: Sequence[str] = ("HEAD",)
+    against_is_given: bool = False
+    shipped: Sequence[str] = ()
+    allow_removal: Literal["never", "deprecated"] = "never"
     roots: Sequence[str] = ()
     include: Sequence[str] = ()
     import_flags: Sequence[Path] = ()

@@ -32,7 +32,7 @@ class Witness(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Public: the attributes down to `witness`, which are the keys of the JSON format."""
+    """Public: the attributes down to `shipped`, which are the keys of the JSON format."""
 
     rule: str
     severity: Severity
@@ -48,6 +48,7 @@ class Finding(NamedTuple):
     fix: str
     waived: str | None = None
     witness: Witness | None = None
+    shipped: str | None = None  # a place where what it breaks has shipped
     end_column: int | None = None  # one past the last character, on the same line
     source_line: str | None = None
     headline: str = ""  # the message, with the full name in place of the short one

@@ -6,13 +6,20 @@ from collections.abc import Iterator
 from typing import Literal
 
 from proto_guard.changes.events import Added, Kept
+from proto_guard.changes.files import definitions
 from proto_guard.changes.pairing import Changes
 from proto_guard.findings.finding import SafeChange
-from proto_guard.schema.model import Element, EnumValue, Field, Method, Oneof
+from proto_guard.schema.model import Element, EnumValue, Field, File, Method, Oneof
 
 
 def noun(element: Element) -> str:
     return "extension" if isinstance(element, Field) and element.is_extension else element.noun
+
+
+def is_deprecated(element: Element) -> bool:
+    """A file is also if all that it defines is."""
+    parts = definitions(element) if isinstance(element, File) else []
+    return _deprecated(element) or (bool(parts) and all(map(_deprecated, parts)))
 
 
 def _deprecated(element: Element) -> bool:

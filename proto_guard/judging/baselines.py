@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from proto_guard.errors import CannotJudge
+from proto_guard.judging.pushes import past_the_remotes_own
 from proto_guard.judging.versions import Version, open_version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.snapshots.described import is_server
@@ -27,11 +28,18 @@ def resolve_baselines(workspace: Workspace, specs: Sequence[str] = ()) -> list[V
     for spec in specs:
         if spec not in revisions:
             by_label[spec] = _outside_git(workspace, spec)
-        for label, commit, is_release in revisions.get(spec, ()):
-            by_label[label] = workspace.at(commit, label)._replace(is_release=is_release)
+        for revision in revisions.get(spec, ()):
+            by_label[revision.label] = _version(workspace, revision)
     releases = [version for version in by_label.values() if version.is_release]
     others = [version for version in by_label.values() if not version.is_release]
     return sorted(releases, key=lambda version: version_order(version.label)) + others
+
+
+def _version(workspace: Workspace, revision: Revision) -> Version:
+    version = workspace.at(revision.commit, revision.label)._replace(is_release=revision.is_release)
+    if revision.pushed_to:
+        return past_the_remotes_own(workspace, version, revision.pushed_to, pushed_already=True)
+    return version
 
 
 def _revisions(workspace: Workspace, spec: str) -> list[Revision]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import glob
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from proto_guard.config.globs import is_within
@@ -19,7 +20,9 @@ from proto_guard.judging.relevance import difference
 from proto_guard.judging.remarks import details, remarks
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
-from proto_guard.snapshots.tags import series
+from proto_guard.report.phrases import baseline_names
+from proto_guard.snapshots.places import Places
+from proto_guard.snapshots.tags import series, version_order
 
 
 class Matrices(NamedTuple):
@@ -44,7 +47,7 @@ def _release_specs(workspace: Workspace) -> list[str]:
     parts = (spec.partition(":") for spec in workspace.settings.against)
     if patterns := [pattern for kind, _, pattern in parts if kind in ("tags", "latest")]:
         return [f"tags:{pattern}" for pattern in patterns]
-    tags = workspace.repository.tags(merged_into=workspace.head) if workspace.head else {}
+    tags = workspace.repository.tags()
     prefixes = Counter(series(tag) for tag in sorted(tags, reverse=True) if series(tag) != tag)
     specs = [f"tags:{glob.escape(prefix)}[0-9]*" for prefix, _ in prefixes.most_common()]
     if len(specs) > 1:
@@ -54,7 +57,7 @@ def _release_specs(workspace: Workspace) -> list[str]:
 
 def _versions(workspace: Workspace, specs: Sequence[str]) -> list[Version]:
     """The baselines, then the work tree unless its schemas are those of the last of them."""
-    versions = resolve_baselines(workspace, specs) or [workspace.at(workspace.head, "HEAD")]
+    versions = _releases(workspace, specs) or [workspace.at(workspace.head, "HEAD")]
     last = versions[-1].snapshot
     edited = difference(last, workspace.candidate.snapshot).schemas
     if not last.is_from_git or any(workspace.settings.judges(path) and workspace.selects(path) for path in edited):
@@ -64,6 +67,34 @@ def _versions(workspace: Workspace, specs: Sequence[str]) -> list[Version]:
         if not any(is_within(path, wanted) for path in paths):
             raise CannotJudge(f"no version has a .proto file in {wanted}", "check the path, and --against")
     return versions
+
+
+def _releases(workspace: Workspace, specs: Sequence[str]) -> list[Version]:
+    """Tags on other branches are releases too. `--against tags:` means only HEAD's own, so there they are named."""
+    repository, head = workspace.repository, workspace.head
+    patterns = [spec.removeprefix("tags:") for spec in specs if spec.startswith("tags:")]
+    tags = {tag: commit for tag, commit in repository.tags().items() if any(fnmatchcase(tag, it) for it in patterns)}
+    own = tags.keys() & repository.tags(merged_into=head) if head else set()
+    others = sorted(tags.keys() - own, key=version_order)
+    if workspace.options.against or not others:
+        included, versions = [], resolve_baselines(workspace, specs)
+    else:
+        included = _before_the_work_tree(workspace, others, own)
+        versions = [workspace.at(tags[tag], tag) for tag in sorted([*own, *included], key=version_order)]
+    if left_out := [tag for tag in others if tag not in included]:
+        workspace.notices.append(
+            f"left out, because HEAD does not descend from them: {baseline_names(left_out)}; "
+            "to include one, name every version with --against, oldest first"
+        )
+    return versions
+
+
+def _before_the_work_tree(workspace: Workspace, tags: list[str], own: Collection[str]) -> list[str]:
+    """On a release branch, the trunk's later releases would stand before it in the table."""
+    if not own or any(branch.commit == workspace.head for branch in Places(workspace.repository, ()).trunk):
+        return tags
+    highest = max(map(version_order, own))
+    return [tag for tag in tags if version_order(tag) < highest]
 
 
 class _Filler:

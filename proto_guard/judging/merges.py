@@ -1,7 +1,8 @@
-"""In a merge or rebase, the breaks that one side had already made are not this change's."""
+"""In a merge, a rebase or a push, the breaks that the incoming side had already made are not this change's."""
 
 from __future__ import annotations
 
+from proto_guard.judging.damage import concern_one_element
 from proto_guard.judging.plan import Comparison, between
 from proto_guard.judging.workspace import Workspace
 from proto_guard.rules.engine import Breach, Engine
@@ -15,16 +16,22 @@ def origin(breach: Breach) -> Origin:
 
 
 def inherited(workspace: Workspace, comparison: Comparison) -> set[Origin]:
+    """Named as a comparison with this baseline names them, which may have renamed what is around them."""
     found: set[Origin] = set()
     for incoming in comparison.incoming:
-        # By the short name, because the baseline may have renamed what is around it.
-        made = {(it.rule.id, it.old.name) for it in _breaches(workspace, incoming.base, incoming.commit)}
-        if made:
-            seen = _breaches(workspace, comparison.commit, incoming.commit)
-            found.update(origin(it) for it in seen if (it.rule.id, it.old.name) in made)
+        made = _breaches(workspace, _compared(workspace, incoming.base, incoming.commit))
+        if not made:
+            continue
+        ours = _compared(workspace, incoming.base, comparison.commit).changes
+        for seen in _breaches(workspace, _compared(workspace, comparison.commit, incoming.commit)):
+            if any(it.rule is seen.rule and concern_one_element(it, seen, ours) for it in made):
+                found.add(origin(seen))
     return found
 
 
-def _breaches(workspace: Workspace, old: str | None, new: str) -> list[Breach]:
-    [comparison] = between(workspace, [workspace.at(old)], workspace.at(new))
+def _compared(workspace: Workspace, old: str | None, new: str | None) -> Comparison:
+    return between(workspace, [workspace.at(old)], workspace.at(new))[0]
+
+
+def _breaches(workspace: Workspace, comparison: Comparison) -> list[Breach]:
     return list(Engine(comparison.changes, workspace.settings.protected_options).breaches())

@@ -21,6 +21,7 @@ class Options(NamedTuple):
     config: Path | None = None
     imports: Sequence[Path] = ()
     against: Sequence[str] = ()
+    shipped: Sequence[str] = ()
     paths: Sequence[Path] = ()
     staged: bool = False
     all_files: bool = False

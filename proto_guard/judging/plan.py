@@ -17,7 +17,7 @@ from proto_guard.snapshots.git import Incoming
 from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
 
 if TYPE_CHECKING:
-    from proto_guard.changes.pairing import Changes
+    from proto_guard.changes.pairing import Changes, Guidance
 
 
 class Comparison(NamedTuple):
@@ -27,8 +27,10 @@ class Comparison(NamedTuple):
     changes: Changes
     changed: Collection[str] = ()  # the judged files that differ
     broken: Broken = Broken()
+    paths: Collection[str] = ()  # the files compared
     commit: str | None = None  # the old side's
-    incoming: Sequence[Incoming] = ()  # what a merge or rebase in progress brings to the old side
+    is_release: bool = False
+    incoming: Sequence[Incoming] = ()  # what a merge, a rebase or a push brings to the old side
     lineage: Lineage | None = None
     routine: bool = False  # made in every run, so its safe changes are no news
 
@@ -58,7 +60,8 @@ def against_baselines(workspace: Workspace, baselines: Sequence[Version]) -> lis
     for group, comparison in zip(groups, comparisons, strict=True):
         if any(map(workspace.selects, comparison.broken.before)):
             planned += _from_stand_ins(workspace, comparison)
-        planned += _with_other_parents(workspace, comparison._replace(labels=tuple(it.label for it in group)))
+        labelled = comparison._replace(labels=tuple(it.label for it in group), is_release=group[0].is_release)
+        planned += _with_other_parents(workspace, labelled, group[0].incoming)
     return planned
 
 
@@ -74,6 +77,20 @@ def between(
             )
     compile_scopes(workspace, list(scopes.values()), _load_later_stages)
     return [_by_path(old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
+
+
+def on_files(
+    workspace: Workspace, old: Compiler, new: Compiler, paths: Collection[str], guidance: Guidance
+) -> Comparison:
+    """Just these files, whatever they reach."""
+    from proto_guard.changes.pairing import Changes
+
+    present = {side: sorted(side.snapshot.ids.keys() & paths) for side in (old, new)}
+    compile_together([Request(side, own) for side, own in present.items()], workspace.progress)
+    failing = {*old.failures, *new.failures}
+    old_files, new_files = ([side.files[path] for path in present[side] if path not in failing] for side in (old, new))
+    broken = Broken(before=[path for path in present[old] if path in old.failures and path not in new.failures])
+    return Comparison((), old, new, Changes(old_files, new_files, guidance=guidance), broken=broken, paths=paths)
 
 
 def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -> Comparison:
@@ -109,7 +126,7 @@ def _by_path(old: Version, scope: Scope) -> Comparison:
     from proto_guard.changes.pairing import Changes
 
     changes = Changes(scope.files(scope.old), scope.files(scope.new))
-    return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken, old.commit)
+    return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken, scope.paths, old.commit)
 
 
 def _by_name(workspace: Workspace, old: Version, new: Version) -> Comparison:
@@ -158,17 +175,18 @@ def _from_stand_ins(workspace: Workspace, comparison: Comparison) -> list[Compar
     return [comparison._replace(changed=()) for comparison in planned]
 
 
-def _with_other_parents(workspace: Workspace, comparison: Comparison) -> list[Comparison]:
+def _with_other_parents(workspace: Workspace, comparison: Comparison, pushed: Sequence[Incoming]) -> list[Comparison]:
     """Resolving a conflict can also lose what only the other parent had."""
-    if not comparison.commit or comparison.commit != workspace.head or workspace.candidate.commit:
+    if not comparison.commit:
         return [comparison]
     repository = workspace.repository
-    incoming = [it for it in repository.incoming() if _changes_a_schema(workspace, it)]
+    in_progress = comparison.commit == workspace.head and not workspace.candidate.commit
+    incoming = [it for it in (repository.incoming() if in_progress else pushed) if _changes_a_schema(workspace, it)]
     planned = []
-    for parent in (it.commit for it in incoming if it.is_parent):
-        others = [comparison.commit, *(it.commit for it in incoming if it.commit != parent)]
-        brought = [Incoming(repository.merge_base(parent, other), other, is_parent=True) for other in others]
-        [theirs] = between(workspace, [workspace.at(parent, "MERGE_HEAD")], workspace.candidate)
+    for parent in (it for it in incoming if it.is_parent):
+        others = [comparison.commit, *(it.commit for it in incoming if it is not parent)]
+        brought = [Incoming(repository.merge_base(parent.commit, other), other, is_parent=True) for other in others]
+        [theirs] = between(workspace, [workspace.at(parent.commit, parent.label)], workspace.candidate)
         planned.append(theirs._replace(changed=(), incoming=brought))
     return [*planned, comparison._replace(incoming=incoming)]
 

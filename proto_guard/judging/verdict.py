@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from proto_guard.config.settings import Settings
 from proto_guard.findings.finding import Finding, SafeChange, Verdict
-from proto_guard.findings.safe_changes import noun, safe_changes
+from proto_guard.findings.remedies import removal_remedy
+from proto_guard.findings.safe_changes import is_deprecated, noun, safe_changes
 from proto_guard.findings.waivers import read_waivers
 from proto_guard.findings.weighing import Weight, weigh_in_both_homes
 from proto_guard.findings.writeup import Writer
 from proto_guard.judging.breaches import breaches_of
 from proto_guard.judging.plan import Comparison
 from proto_guard.judging.remarks import details, remarks
+from proto_guard.judging.shipped import Shipped
 from proto_guard.judging.workspace import Workspace
 from proto_guard.levels import RANK, Level
 from proto_guard.rules.engine import Breach
 from proto_guard.schema.compiler import Request, compile_together
+
+_NEVER_SHIPPED = " (what this breaks never shipped)"
 
 
 class _Weighed(NamedTuple):
@@ -24,13 +30,18 @@ class _Weighed(NamedTuple):
     breach: Breach
     weight: Weight
     baselines: tuple[str, ...]
+    shipped: str | None = None
+    never_shipped: bool = False
+    undeprecated_in: str | None = None  # where it last shipped, unless it was deprecated there
 
 
-def verdict_of(workspace: Workspace, comparisons: Sequence[Comparison], labels: Iterable[str]) -> Verdict:
-    """`labels` are the baselines to name."""
+def verdict_of(
+    workspace: Workspace, comparisons: Sequence[Comparison], labels: Iterable[str], shipped: Shipped | None = None
+) -> Verdict:
+    """`labels` are the baselines to name. Without `shipped`, every break counts."""
     changed = {path for comparison in comparisons for path in comparison.changed if workspace.selects(path)}
     routine = {label for comparison in comparisons if comparison.routine for label in comparison.labels}
-    weighed = _weigh_all(workspace, comparisons)
+    weighed = _weigh_all(workspace, comparisons, shipped)
     shown = [it for it in weighed if it.weight.severity]
     findings = _findings(workspace, shown, changed)
     beyond = [
@@ -53,20 +64,45 @@ def verdict_of(workspace: Workspace, comparisons: Sequence[Comparison], labels: 
     )
 
 
-def _weigh_all(workspace: Workspace, comparisons: Sequence[Comparison]) -> list[_Weighed]:
+def _weigh_all(workspace: Workspace, comparisons: Sequence[Comparison], shipped: Shipped | None) -> list[_Weighed]:
     """Each change once, at its gravest, with the baselines against which it has that severity."""
     merged: dict[object, _Weighed] = {}
-    for comparison, breach in breaches_of(workspace, comparisons):
-        weight = weigh_in_both_homes(breach, workspace.settings, comparison.lineage)
-        if not weight:
-            continue
-        this = _Weighed(comparison, breach, weight, comparison.labels)
-        known = merged.get(breach.key, this)
-        gravest = this if weight.order <= known.weight.order else known
-        if known.weight.severity == weight.severity:
-            gravest = gravest._replace(baselines=tuple(dict.fromkeys(known.baselines + this.baselines)))
-        merged[breach.key] = gravest
+    found = breaches_of(workspace, comparisons, beside_trunk=shipped is not None)
+    for _, group in itertools.groupby(found, key=lambda pair: id(pair[0])):
+        for this in _weigh(workspace, list(group), shipped):
+            merged[this.breach.key] = _merge(merged.get(this.breach.key, this), this)
     return list(merged.values())
+
+
+def _weigh(workspace: Workspace, found: list[tuple[Comparison, Breach]], shipped: Shipped | None) -> Iterator[_Weighed]:
+    """The breaches of one comparison."""
+    weighed = []
+    for comparison, breach in found:
+        if weight := weigh_in_both_homes(breach, workspace.settings, comparison.lineage):
+            undeprecated_in = None if is_deprecated(breach.old) else comparison.labels[-1]
+            weighed.append(_Weighed(comparison, breach, weight, comparison.labels, undeprecated_in=undeprecated_in))
+    errors = [it for it in weighed if it.weight.severity == "error"]
+    if not shipped or not errors or errors[0].comparison.lineage:
+        yield from weighed
+        return
+    shipments = shipped.shipments(errors[0].comparison, [it.breach for it in errors])
+    for it in weighed:
+        if it.weight.severity != "error":
+            yield it
+        elif shipment := shipments.get(it.breach.key):
+            yield it._replace(shipped=shipment.place, undeprecated_in=None if shipment.deprecated else shipment.place)
+        else:
+            yield it._replace(weight=it.weight._replace(severity="warning"), never_shipped=True)
+
+
+def _merge(earlier: _Weighed, later: _Weighed) -> _Weighed:
+    gravest = later if later.weight.order <= earlier.weight.order else earlier
+    if earlier.weight.severity != later.weight.severity:
+        return gravest
+    # Of releases only the last says whether it shipped as deprecated; HEAD cannot speak for them.
+    undeprecated_in = later.undeprecated_in if later.comparison.is_release else earlier.undeprecated_in
+    baselines = tuple(dict.fromkeys(earlier.baselines + later.baselines))
+    return gravest._replace(baselines=baselines, undeprecated_in=undeprecated_in or later.undeprecated_in)
 
 
 def _findings(workspace: Workspace, shown: list[_Weighed], changed: set[str]) -> list[Finding]:
@@ -81,9 +117,26 @@ def _findings(workspace: Workspace, shown: list[_Weighed], changed: set[str]) ->
     writer = Writer(waivers, workspace.notices)
     findings = []
     for done, it in enumerate(sorted(shown, key=lambda it: it.breach.path)):
-        findings.append(writer.finding(it.breach, it.weight, it.baselines, it.comparison.new))
+        finding = writer.finding(it.breach, it.weight, it.baselines, it.comparison.new)
+        findings.append(_with_history(finding, it, workspace.settings))
         workspace.progress(f"wrote up {done} of {len(shown)} findings")
     return sorted(findings, key=lambda it: (it.path, it.line or 0, it.column or 0, it.rule, it.symbol, it.change or ""))
+
+
+def _with_history(finding: Finding, weighed: _Weighed, settings: Settings) -> Finding:
+    """What has shipped, and whether as deprecated, bears on its words and on its waiver."""
+    breach = weighed.breach
+    if weighed.never_shipped:
+        fix = "nothing, unless data or code from the unshipped commits is in use"
+        message, headline = (text + _NEVER_SHIPPED for text in (finding.message, finding.headline))
+        return finding._replace(message=message, headline=headline, fix=fix, reservation=None)
+    finding = finding._replace(shipped=weighed.shipped)
+    if not breach.removal or finding.severity != "error":
+        return finding
+    if settings.allow_removal == "deprecated" and not weighed.undeprecated_in and not breach.reservation:
+        reason = f'deprecated in {weighed.shipped or weighed.baselines[-1]}, and allow_removal = "deprecated"'
+        return finding._replace(waived=finding.waived or reason)
+    return finding._replace(fix=removal_remedy(breach, settings, weighed.comparison.lineage, weighed.undeprecated_in))
 
 
 def _safe_changes(workspace: Workspace, comparisons: Sequence[Comparison], findings: list[Finding]) -> list[SafeChange]:

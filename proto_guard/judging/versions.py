@@ -8,6 +8,7 @@ from proto_guard.errors import CannotJudge
 from proto_guard.files import path_inside
 from proto_guard.judging.options import Options
 from proto_guard.snapshots.described import DescribedSnapshot, ServerSnapshot, is_server, read_descriptor_set
+from proto_guard.snapshots.git import Incoming
 from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Version(NamedTuple):
     snapshot: Snapshot
     commit: str | None = None
     is_release: bool = False
+    incoming: tuple[Incoming, ...] = ()  # what a push brings to it from the remote's other branches
 
 
 def open_version(place: str, options: Options, notices: list[str]) -> Version:

@@ -20,6 +20,7 @@ from proto_guard.judging.options import Options
 from proto_guard.judging.versions import Version
 from proto_guard.schema.compiler import Compiler
 from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.places import Places
 from proto_guard.snapshots.snapshot import Snapshot
 from proto_guard.snapshots.tracked import Checkout, IndexSnapshot, TrackedSnapshot, WorkTreeSnapshot
 
@@ -37,6 +38,8 @@ class Workspace:
             flags=Layer(options.level, options.readers),
             fail_on=options.fail_on or settings.fail_on,
             against=options.against or settings.against,
+            against_is_given=bool(options.against) or settings.against_is_given,
+            shipped=options.shipped or settings.shipped,
             import_flags=[options.folder / path for path in options.imports],
             buf=load_buf(snapshot),
         )
@@ -44,6 +47,9 @@ class Workspace:
         self.notices: list[str] = []
         self.root = snapshot.root
         self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
+        self.places: Places | None = None  # with none, every break blocks
+        if self.checkout and (self.settings.shipped or not self.settings.against_is_given):
+            self.places = Places(self.repository, self.settings.shipped)
         self.selection = [self.relative(options.folder / path) for path in options.paths]
         self._selected = [place for wanted in self.selection for place in self.with_link_targets(wanted)]
         self._compilers: dict[Snapshot, Compiler] = {}

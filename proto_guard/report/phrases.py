@@ -39,7 +39,8 @@ def place(finding: Finding) -> str:
 def effect(finding: Finding) -> str:
     """Which baselines, level and readers a finding concerns."""
     level = f"{'breaks' if finding.severity == 'error' else 'level'}: {finding.level}{_HURT[finding.readers]}"
-    return f"against {baseline_names(finding.baselines)}, {level}"
+    shipped = f", shipped in {finding.shipped}" if finding.shipped and finding.shipped not in finding.baselines else ""
+    return f"against {baseline_names(finding.baselines)}{shipped}, {level}"
 
 
 def way_to_waive(finding: Finding) -> str:

@@ -31,7 +31,7 @@ def _loss(element: Element) -> list[Harm]:
 
 def _deleted(element: Element) -> Claim:
     fix = f"keep {element.name} and mark it deprecated"
-    return Claim(f"{element.noun} {NAME} was deleted", fix, _loss(element))
+    return Claim(f"{element.noun} {NAME} was deleted", fix, _loss(element), removal=True)
 
 
 @rule(
@@ -84,7 +84,7 @@ def file_deleted(event: Deleted[File], context: Context) -> Iterator[Claim]:
     message = f"{event.old.path} was deleted" + (f", with {names}" if lost else "")
     message += f" and {len(lost) - _LOST_NAMED} more" if len(lost) > _LOST_NAMED else ""
     fix = "keep the file and mark it deprecated" if lost else "keep the file, with an `import public` of the new one"
-    yield Claim(message, fix, harms)
+    yield Claim(message, fix, harms, removal=True)
 
 
 @rule(

@@ -20,6 +20,7 @@ from proto_guard.rules.record import (
     Context,
     Harm,
     Probe,
+    Rivals,
     Rule,
     Slot,
     Swap,
@@ -47,6 +48,9 @@ class Breach(NamedTuple):
     part: tuple[int, ...]
     option: str | None
     reservation: Reservation | None
+    removal: bool
+    adds: bool
+    deletes: bool
 
     @property
     def symbol(self) -> str:
@@ -67,12 +71,19 @@ class _Inside(NamedTuple):
 
     harms: list[Harm]
     swaps: list[Swap]
+    breaches: list[Breach]
 
 
 class Engine:
-    def __init__(self, pairing: Pairing, protected_options: Sequence[str] = (), retired: Collection[Slot] = ()) -> None:
+    def __init__(
+        self,
+        pairing: Pairing,
+        protected_options: Sequence[str] = (),
+        retired: Collection[Slot] = (),
+        rivals: Rivals | None = None,
+    ) -> None:
         self._pairing = pairing
-        self._context = Context(pairing, protected_options, retired)
+        self._context = Context(pairing, protected_options, retired, rivals)
         self._insides: dict[object, _Inside] = {}
         self._harms_below: dict[object, list[Harm]] = {}
 
@@ -84,6 +95,10 @@ class Engine:
                     harms += self._swap_harms(swap)
                 if harms:
                     yield _breach(rule, claim._replace(harms=harms), event)
+
+    def breaches_inside_swaps(self) -> list[Breach]:
+        """One by one, those that `breaches` has so far summed up under the fields and RPCs that hold them."""
+        return [breach for inside in self._insides.values() for breach in inside.breaches]
 
     def _swap_harms(self, swap: Swap) -> list[Harm]:
         """The data harms in the two types and all that they embed, nearest first."""
@@ -129,13 +144,15 @@ class Engine:
             extensions = [self._pairing.extensions(pair.old, "old"), self._pairing.extensions(pair.new, "new")]
             if pair.old.is_map_entry or pair.new.is_map_entry:
                 data_levels = ["wire"]  # a map's entry has no names in JSON
-        inside = _Inside(list(_json_form_harms(pair, carriers)), [])
+        inside = _Inside(list(_json_form_harms(pair, carriers)), [], [])
         context = self._context.inside_swap(carriers)
         for event in [pair, *member_events(pair, *extensions)]:
             for rule, claim in _claims(event, context):
                 if rule.structural:
-                    message = _breach(rule, claim, event).message
-                    inside.harms.extend(_placed(harm, message) for harm in claim.harms if harm.level in data_levels)
+                    harms = [harm for harm in claim.harms if harm.level in data_levels]
+                    breach = _breach(rule, claim._replace(harms=harms), event)
+                    inside.breaches.append(breach)
+                    inside.harms.extend(_placed(harm, breach.message) for harm in harms)
                     inside.swaps.extend(claim.swaps)
         return inside
 
@@ -170,6 +187,7 @@ def _breach(rule: Rule, claim: Claim, event: Event) -> Breach:
     return Breach(
         rule, old, new, message, headline,
         claim.fix, claim.harms, claim.change, claim.part, claim.option, claim.reservation,
+        claim.removal, isinstance(subject, Added), isinstance(subject, Deleted),
     )  # fmt: skip
 
 

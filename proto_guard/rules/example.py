@@ -4,11 +4,17 @@ import re
 
 _FILE_MARK = re.compile(r"^// file: (.+)\n", re.MULTILINE)
 _RELEASE_MARK = "\n// then, in a later release:\n"
+_TRUNK_MARK = "\n// meanwhile, on the trunk:\n"
 
 
 def example_releases(text: str) -> list[dict[str, str]]:
     """The baselines that an example's `before` holds, oldest first."""
-    return [example_files(release) for release in text.split(_RELEASE_MARK)]
+    return [example_files(release) for release in text.partition(_TRUNK_MARK)[0].split(_RELEASE_MARK)]
+
+
+def example_trunk(text: str) -> dict[str, str]:
+    """What the trunk has become since those baselines, if the example's `before` says."""
+    return example_files(text.partition(_TRUNK_MARK)[2])
 
 
 def example_files(text: str) -> dict[str, str]:

@@ -36,7 +36,7 @@ def extension_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim
     home = context.pairing.became(old.owner)
     if not (isinstance(home, Message) and (home.reserves(old.number) or old.number in _declarations(home))):
         harms.append(hazard("wire", f"number {old.number} of {old.owner.full_name} may be used again"))
-    yield Claim(f"extension {NAME} was deleted", f"keep {old.name} and mark it deprecated", harms)
+    yield Claim(f"extension {NAME} was deleted", f"keep {old.name} and mark it deprecated", harms, removal=True)
 
 
 @rule(

@@ -35,7 +35,7 @@ def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
     if old.required:
         harms.append(Harm("wire", "old", missing_required(old, home)))
         message = f"required field {NAME} was deleted, so old code refuses every new message"
-        claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it")
+        claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it", removal=False)
     yield claim._replace(harms=[*harms, *claim.harms])
 
 

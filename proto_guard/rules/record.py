@@ -58,6 +58,17 @@ class Claim(NamedTuple):
     subject: Kept[Any] | None = None  # if the change belongs to another element than the event's
     option: str | None = None  # which one changed, where a rule covers several
     reservation: Reservation | None = None  # what the message or enum should reserve
+    removal: bool = False  # a deletion that needs no more than notice and that reservation
+
+
+class Rival(NamedTuple):
+    """A message or an enum as the trunk's tip has it."""
+
+    branch: str
+    holder: Message | Enum
+
+
+Rivals = Callable[[Message | Enum], Iterable[Rival]]
 
 
 class Context:
@@ -68,8 +79,10 @@ class Context:
         pairing: Pairing,
         protected_options: Sequence[str],
         retired: Collection[Slot],
+        rivals: Rivals | None = None,
         carriers: list[Kept[Field]] | None = None,
     ) -> None:
+        self.rivals = rivals
         self.pairing = pairing
         self.protected_options = protected_options
         self._retired = retired
@@ -77,7 +90,7 @@ class Context:
 
     def inside_swap(self, carriers: list[Kept[Field]]) -> Context:
         """There an enum's only user is the field whose type was swapped."""
-        return Context(self.pairing, self.protected_options, self._retired, carriers)
+        return Context(self.pairing, self.protected_options, self._retired, carriers=carriers)
 
     def users(self, pair: Kept[Enum]) -> list[Kept[Field]]:
         return self.pairing.users(pair) if self._carriers is None else self._carriers

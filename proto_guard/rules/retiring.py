@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from proto_guard.changes.events import Kept
+from proto_guard.changes.events import Added, Kept
 from proto_guard.reservation import Reservation, Span
 from proto_guard.rules.carriers import carried
-from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, both_readers, directions, probe, rule
+from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, both_readers, directions, hazard, probe, rule
 from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
 
 Member = Field | EnumValue
+_KEPT_BY_PROTOBUF = (19_000, 19_999)
 
 
 def members(holder: Reserving) -> Sequence[Member]:
@@ -37,19 +38,21 @@ def deletion(old: Member, home: Reserving, taker: Member | None) -> Claim:
         message = f"{what}, and its number {old.number} now belongs to {taker.name}"
         fix = f"keep number {old.number} for {old.name}, or reserve it"
         return Claim(message, fix, [*both_readers("wire"), CODE], reservation=reservation)
-    harms, lacking, statements = [CODE], [], []
+    harms, lacking = [CODE], []
     if number_open:
         harms.append(Harm("wire"))
         lacking.append(f"number {old.number}")
-        statements.append(f"reserved {old.number};")
     if name_open:
         harms.append(Harm("json"))
         lacking.append("name")
-        statements.append(f"reserved {reserved_name(old.name, home)};")
-    if not lacking:
-        return Claim(what, f"keep {old.name} and mark it deprecated", harms)
-    fix = f"keep {old.name} and mark it deprecated, or add `{' '.join(statements)}` (`proto-guard fix` does)"
-    return Claim(f"{what} without reserving its {' and '.join(lacking)}", fix, harms, reservation=reservation)
+    message = f"{what} without reserving its {' and '.join(lacking)}" if lacking else what
+    return Claim(message, f"keep {old.name} and mark it deprecated", harms, reservation=reservation, removal=True)
+
+
+def reserved_statements(reservation: Reservation, holder: Reserving) -> str:
+    items = [span_text(span, holder) for span in reservation.spans]
+    items += (reserved_name(name, holder) for name in reservation.names)
+    return " ".join(f"reserved {item};" for item in items)
 
 
 def renumbering(pair: Kept[Any], old: Mapping[int, Member], new: Mapping[int, Member], harms: list[Harm]) -> Claim:
@@ -175,3 +178,37 @@ def number_reused(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         message = f"{new.name} reuses number {old.number}, which was retired with {NAME}"
         fix = f"reserve {old.number}, and give {new.name} a number that was never used"
         yield Claim(message, fix, harms, f"{old.name} -> {new.name}")
+
+
+@rule(
+    "number-taken-on-trunk", (Added, Kept), Field, EnumValue, level="wire", blocks=False,
+    why="Since this branch left the trunk, the trunk has given the number to something else, or reserved it. Once the "
+    "two meet, each side's data is read as the other's member.",
+    fix="Take the next number that is free on both.",
+    before="message Crate { }\n// meanwhile, on the trunk:\nmessage Crate { int64 cents = 1; }",
+    after="message Crate { string coupon = 1; }",
+)  # fmt: skip
+def number_taken_on_trunk(event: Added[Any] | Kept[Any], context: Context) -> Iterator[Claim]:
+    new, holders = event.new, event.parent
+    if not context.rivals or not holders or not isinstance(holders.old, Message | Enum):
+        return
+    if new.number in holders.old.by_number or holders.old.reserves(new.number):
+        return
+    for branch, rival in context.rivals(holders.old):
+        owner = rival.by_number.get(new.number)
+        is_same = any(member.name == new.name for member in members(rival) if member.number == new.number)
+        if (owner and not is_same) or rival.reserves(new.number):
+            use = f"given to {owner.name}" if owner else "reserved"
+            free = _next_free([holders.new, rival])
+            message = f"{NAME} takes number {new.number}, which {branch} has since {use}"
+            fix = f"give {new.name} number {free}, the next that is free here and on {branch}"
+            yield Claim(message, fix, [hazard("wire")], str(new.number), subject=Kept(new, new))
+            return
+
+
+def _next_free(holders: Sequence[Message | Enum]) -> int:
+    taken = [span for holder in holders for span in holder.reserved_ranges]
+    if isinstance(holders[0], Message):
+        taken += [_KEPT_BY_PROTOBUF, *holders[0].extension_ranges]
+    highest = max(number for holder in holders for number in holder.by_number)
+    return subtract([(highest + 1, 2**63)], taken)[0][0]

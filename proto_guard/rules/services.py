@@ -24,7 +24,7 @@ _REQUEST, _RESPONSE = (2,), (3,)  # in SourceCodeInfo
 )  # fmt: skip
 def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Claim]:
     name = event.old.name
-    yield Claim(f"RPC {NAME} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE])
+    yield Claim(f"RPC {NAME} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE], removal=True)
 
 
 def _swapped(role: str, old: Message, new: Message, part: tuple[int, ...], context: Context) -> Iterator[Claim]:

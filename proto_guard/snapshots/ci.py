@@ -113,7 +113,7 @@ class _Finder:
         """Also events without a base, such as a scheduled or manual run."""
         moved = bool(before.strip("0"))  # all zeros for a new branch
         if moved and self._have(before):
-            return [_labelled("before the push", before)]
+            return [_labelled("before the push", before)._replace(pushed_to=branch)]
         complaint = self._complaint
         for name in (default,) if default else _USUAL_DEFAULTS:
             if name == branch:

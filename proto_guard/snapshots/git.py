@@ -46,6 +46,18 @@ class Incoming(NamedTuple):
     base: str | None
     commit: str
     is_parent: bool  # of the commit being made; a rebase only replays it
+    label: str = "MERGE_HEAD"
+
+
+class Branch(NamedTuple):
+    name: str
+    commit: str
+    remote: str = ""  # empty for a local one
+    is_default: bool = False  # of its remote
+
+    @property
+    def label(self) -> str:
+        return f"{self.remote}/{self.name}" if self.remote else self.name
 
 
 class Touched(NamedTuple):
@@ -98,8 +110,8 @@ class Command:
         self.complaint = errors.decode(errors="replace").strip()
         return None if self.process.returncode else output
 
-    def output(self) -> bytes:
-        output = self.attempt()
+    def output(self, stdin: bytes | None = None) -> bytes:
+        output = self.attempt(stdin)
         if output is None:
             raise CannotJudge(f"git {self._arguments[0]} failed: {self.complaint}", "mend what git reports, and retry")
         return output
@@ -307,11 +319,57 @@ class Repository:
     def tags(self, merged_into: str | None = None) -> dict[str, str]:
         """Each tag's commit."""
         only = (f"--merged={merged_into}",) if merged_into else ()
-        command = self.start(
-            "for-each-ref", "--format=%(refname:strip=2) %(objectname) %(*objectname)", *only, "refs/tags"
+        rows = self._refs(
+            "%(refname:strip=2) %(objecttype) %(objectname) %(*objecttype) %(*objectname)", *only, "refs/tags"
         )
-        rows = (line.split() for line in decode_path(command.output()).split("\n") if line)
-        return {row[0]: row[-1] for row in rows}
+        # A tag may also be of a file, or of another tag.
+        commits = {name: target if kind == "commit" else self.commit(target) for name, *_, kind, target in rows}
+        return {name: commit for name, commit in commits.items() if commit}
+
+    def branches(self) -> list[Branch]:
+        """The local ones first."""
+        rows = self._refs("%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes")
+        defaults = {target for _, _, *link in rows for target in link}
+        found = []
+        for ref, commit, *link in rows:
+            if ref.startswith("refs/heads/"):
+                found.append(Branch(ref.removeprefix("refs/heads/"), commit))
+            elif not link:
+                remote, _, name = ref.removeprefix("refs/remotes/").partition("/")
+                found.append(Branch(name, commit, remote, ref in defaults))
+        return found
+
+    def current_branch(self) -> str:
+        return self.link_target("HEAD").removeprefix("refs/heads/")
+
+    def tips_holding(self, commit: str) -> set[str]:
+        """The commits of the branches and tags that descend from this one."""
+        rows = self._refs("%(objectname) %(*objectname)", f"--contains={commit}")
+        return {self.commit(row[-1]) or "" for row in rows}
+
+    def _refs(self, format: str, *which: str) -> list[list[str]]:
+        lines = decode_path(self.start("for-each-ref", f"--format={format}", *which).output()).split("\n")
+        return [line.split() for line in lines if line]
+
+    def beyond(self, commit: str, others: Iterable[str]) -> tuple[list[str], list[str]]:
+        """The commits in its history that none of the others has, and those of theirs that these directly follow."""
+        revisions = "".join(f"{it}\n" for it in (commit, *(f"^{other}" for other in others)))
+        words = self.start("rev-list", "--boundary", "--stdin").output(revisions.encode()).decode().split()
+        return [word for word in words if word[0] != "-"], [word[1:] for word in words if word[0] == "-"]
+
+    def independent(self, commits: Sequence[str]) -> list[str]:
+        """Those from which none of the others descends."""
+        if len(commits) < 2:
+            return list(commits)
+        return self.start("merge-base", "--independent", *commits).output().decode().split()
+
+    def blob_ids(self, commits: Sequence[str], path: str) -> list[str | None]:
+        """The file's id in each commit, without listing any of them."""
+        if "\n" in path:  # which would end the request
+            return [entry.id if (entry := self.tree(commit).get(path)) else None for commit in commits]
+        names = b"".join(encode_path(f"{commit}:{path}\n") for commit in commits)
+        lines = self.start("cat-file", "--batch-check=%(objectname)").output(names).splitlines()
+        return [None if line.endswith(b" missing") else line.decode() for line in lines]
 
     def remote_url(self, remote: str) -> str:
         return decode_path(self.start("config", "--get", f"remote.{remote}.url").attempt() or b"").strip()
@@ -329,9 +387,6 @@ class Repository:
         # An annotated tag's commit comes second, under NAME^{}.
         names = (ref.removeprefix(f"refs/{kind}/").removesuffix("^{}") for ref in words[1::2])
         return dict(zip(names, words[::2], strict=True))
-
-    def nearest_tag(self, commit: str) -> str | None:
-        return next(iter(self._words("describe", "--tags", "--abbrev=0", "--candidates=1", commit)), None)
 
     def merge_base(self, one: str, *others: str) -> str | None:
         return next(iter(self._words("merge-base", one, *others)), None)
@@ -366,9 +421,8 @@ class Repository:
         return command.complaint if failed else None
 
     def incoming(self) -> list[Incoming]:
-        merge_head = self.git_dir / "MERGE_HEAD"
-        if merge_head.exists() and (head := self.commit("HEAD")):
-            return [Incoming(self.merge_base(head, other), other, True) for other in merge_head.read_text().split()]
+        if (others := self.merging()) and (head := self.commit("HEAD")):
+            return [Incoming(self.merge_base(head, other), other, True) for other in others]
         rebasing = any((self.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
         if rebasing and (replayed := self.commit("REBASE_HEAD")):
             return [Incoming(next(iter(self.parents(replayed)), None), replayed, False)]
@@ -376,7 +430,12 @@ class Repository:
 
     def merging(self) -> list[str]:
         """The other parents of the merge in progress."""
-        return [incoming.commit for incoming in self.incoming() if incoming.is_parent]
+        merge_head = self.git_dir / "MERGE_HEAD"
+        if merge_head.exists():
+            return merge_head.read_text().split()
+        # git runs pre-merge-commit before it writes that file.
+        named = (name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_"))
+        return [commit for commit in named if self.commit(commit) == commit != self.commit("HEAD")]
 
     def _stop_reader(self) -> None:
         if self._reader:

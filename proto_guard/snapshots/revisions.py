@@ -20,6 +20,7 @@ class Revision(NamedTuple):
     label: str
     commit: str | None  # None before the first commit
     is_release: bool = False
+    pushed_to: str | None = None  # the branch whose tip it was, until the push that CI runs for
 
 
 def tag_being_built() -> str | None:

@@ -6,6 +6,11 @@ import re
 _MARKED_START = re.compile(r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)")
 _NUMBERS = re.compile(r"\d+(?:[._]\d+)*")
 _LATER = re.compile(r"[-._]?(post|patch|p\d|hotfix)|\+")
+_VERSION = re.compile(r"\d[._]\d|(?<![a-z])(v|r|rel|release|version)[-_/]?\d|^\d+$|\d{4}-\d\d", re.IGNORECASE)
+
+
+def looks_like_a_version(tag: str) -> bool:
+    return bool(_VERSION.search(tag))
 
 
 def _parts(tag: str) -> tuple[str, str, str]:

@@ -33,6 +33,7 @@ def test_json_is_the_documented_interface(repo):
             "message": "qty changed from int64 to int32",
             "fix": "keep qty as int64 and add a new field",
             "waived": None,
+            "shipped": "main",
             "witness": {
                 "encoding": "binary",
                 "writer": "old",

@@ -10,9 +10,10 @@ from verdicts import pools_of
 
 from proto_guard.levels import RANK
 from proto_guard.rules import RULES
-from proto_guard.rules.example import example_files, example_releases
+from proto_guard.rules.example import example_files, example_releases, example_trunk
 from proto_guard.rules.record import FULL_NAME, NAME
 
+RELEASES = ("--against", "tags:v*", "--shipped", "tags:v*")
 CONFIG = {"proto-guard.toml": 'protected_options = ["depot.column"]\n'}
 
 
@@ -20,6 +21,9 @@ def release_and_edit(repo, rule):
     releases, after = example_releases(rule.before), example_files(rule.after)
     for number, files in enumerate(releases):
         repo.commit(files | CONFIG, tag=f"v{number}")
+    if trunk := example_trunk(rule.before):
+        repo.commit(trunk)
+        repo.git("switch", "-qc", "topic", "HEAD~")
     repo.write(dict.fromkeys(releases[-1]) | after)
     return releases, after
 
@@ -28,7 +32,7 @@ def release_and_edit(repo, rule):
 def test_an_example_gives_its_own_rule_and_no_other(repo, tmp_path, rule):
     releases, after = release_and_edit(repo, rule)
 
-    result = repo.check("--against", "tags:v*")
+    result = repo.check(*RELEASES)
 
     assert set(result.rules) == {rule.id}
     assert result.code == rule.blocks
@@ -57,8 +61,8 @@ def headlines(repo, *flags):
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_a_headline_names_its_symbol_in_full_and_shows_no_marker(repo, rule):
     release_and_edit(repo, rule)
-    findings = repo.check("--against", "tags:v*").findings
-    for finding, headline in zip(findings, headlines(repo, "--against", "tags:v*"), strict=True):
+    findings = repo.check(*RELEASES).findings
+    for finding, headline in zip(findings, headlines(repo, *RELEASES), strict=True):
         about_a_file = finding["symbol"].endswith(".proto")  # the line below the headline names that
         assert about_a_file or finding["symbol"] in headline
         # A terminal is shown a marker as its escape.
