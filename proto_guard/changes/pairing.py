@@ -174,12 +174,20 @@ class Changes:
                     self._take(deleted.pop(old.identity), added.pop(new.identity))
 
     def _pair_guided(self, guidance: Guidance) -> None:
+        """A type may also have moved into a new message, or out of a deleted one."""
         asked: set[Element] = set()
-        while waiting := [old for old in self._deleted if old not in asked]:  # a pair may add its nested types
+        while waiting := [old for old in _with_nested(self._deleted) if old not in asked]:  # a pair may add to them
             asked.update(waiting)
+            free = self._unpaired()
             for old in waiting:
-                if new := guidance.successor(old, list(self._added)):
-                    self._take(old, new)
+                if old.identity not in self._became and (new := guidance.successor(old, free)):
+                    self._added.pop(new, None)
+                    self._keep(old, new, self._deleted.pop(old, None))
+                    free = self._unpaired()
+
+    def _unpaired(self) -> list[Element]:
+        taken = set(self._became.values())
+        return [new for new in _with_nested(self._added) if new not in taken]
 
     def _pair_extensions(self) -> None:
         """By extended message and number: an extension renamed, or turned into a field or back."""
@@ -223,6 +231,14 @@ class Changes:
 
 def _is_declared(element: Element) -> bool:
     return not (isinstance(element, Message) and element.is_map_entry)
+
+
+def _with_nested(elements: Iterable[Element]) -> list[Element]:
+    found = list(elements)
+    for element in found:
+        if isinstance(element, Message):
+            found += filter(_is_declared, [*element.messages, *element.enums])
+    return found
 
 
 def _is_well_known(element: Element) -> bool:

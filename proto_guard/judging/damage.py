@@ -55,6 +55,12 @@ class Damage:
         last = self._change.changes.became(middle) or middle if middle else None
         return next((element for element in added if last and element.identity == last.identity), None)
 
+    def was_done_by(self, damage: Breach, version: Version) -> bool:
+        """Whether that version had already done the same to the earlier one."""
+        side = self._workspace.compiler(version)
+        step = on_files(self._workspace, self.past.old, side, self.past.paths, Guidance(_most_alike))
+        return _cause(damage) in map(_cause, self._breaches(step))
+
     def causes(self, damage: Breach, breaches: Sequence[Breach]) -> list[Breach]:
         """Where one element changed in two ways, only the way that did this damage."""
         related = [breach for breach in breaches if concern_one_element(damage, breach, self.past.changes)]

@@ -50,7 +50,7 @@ class Shipped:
         for fork in frontier.forks:
             found |= self._at_fork(fork, change, [it for it in breaches if it.key not in found])
         for breach in breaches:
-            if breach.key not in found and (shipment := self._under_its_name(change, breach)):
+            if breach.key not in found and (shipment := self._under_its_name(change, breach, frontier.forks)):
                 found[breach.key] = shipment
         return found
 
@@ -110,7 +110,7 @@ class Shipped:
             found |= ImportIndex(side.resolver).mentioning(differing.intersection(side.snapshot.ids), names)
         return found
 
-    def _under_its_name(self, change: Comparison, breach: Breach) -> Shipment | None:
+    def _under_its_name(self, change: Comparison, breach: Breach, forks: Sequence[Fork]) -> Shipment | None:
         """Any other place may have it too, from a backport or a squashed merge. There only a namesake is the same."""
         for place in self._naming(breach):
             view = Damage(self._workspace, self._workspace.at(place.commit), change, {_home(breach), breach.path})
@@ -122,9 +122,15 @@ class Shipped:
             if any(_differs_likewise(earlier, breach) for earlier in view.before):
                 continue
             for damage in filter(self._is_error, view.fresh):
-                if damage.symbol == breach.symbol and view.causes(damage, [breach]):
+                is_namesake = damage.symbol == breach.symbol and view.causes(damage, [breach])
+                if is_namesake and not any(self._supersedes(fork, place, view, damage) for fork in forks):
                     return Shipment(place.name, is_deprecated(damage.old))
         return None
+
+    def _supersedes(self, fork: Fork, place: Place, view: Damage, damage: Breach) -> bool:
+        """A later release has taken that very break, so the change only goes back to it."""
+        is_later = self._workspace.repository.merge_base(place.commit, fork.commit) == place.commit
+        return is_later and view.was_done_by(damage, self._workspace.at(fork.commit))
 
     def _naming(self, breach: Breach) -> Iterator[Place]:
         """One place for each distinct text of the definition that mentions the element."""

@@ -91,8 +91,8 @@ def test_it_looks_at_the_repository(repo, installed):
     text = repo.read(CONFIG)
     assert 'exclude = ["src/third_party/**"]' in text
     assert yaml.safe_load(repo.read(WORKFLOW))[True]["push"] == {"branches": ["trunk"], "tags": ["api/v*"]}
-    repo.write({CONFIG: text.replace("# against", "against"), **crate("int32 qty = 1;")})
-    assert repo.check().findings[0]["baselines"] == ["api/v1.0.0"]
+    repo.write({CONFIG: text.replace("# shipped", "shipped"), **crate("int32 qty = 1;")})
+    assert repo.check().findings[0]["shipped"] == "api/v1.0.0"
 
 
 def test_buf_yaml_keeps_deciding_the_level(repo, installed):

@@ -146,3 +146,16 @@ def test_a_long_history_stays_readable(repo):
     assert lines[2].split()[3:] == [str(number) for number in range(1, 13)]
     assert lines[3].split()[:4] == ["1", "release-1.0.0", "yes", "no"]
     assert lines[-1].endswith("more, which --format json lists")
+
+
+def test_a_release_on_another_branch_is_included_or_named(repo):
+    repo.commit({"a.proto": message("")}, tag="v1.0.0")
+    repo.commit({"a.proto": message("optional int32 points = 1; optional int32 cents = 2;")}, tag="v1.1.0")
+    repo.git("switch", "-qc", "release/1.0", "v1.0.0")
+    repo.commit({"a.proto": message("optional int32 cents = 1;")}, tag="v1.0.1")
+    assert matrix(repo)["versions"] == ["v1.0.0", "v1.0.1"]
+    assert "left out, because HEAD does not descend from them: v1.1.0" in repo.guard("matrix").err
+    repo.git("switch", "-q", "main")
+    assert failures(matrix(repo)) == {("v1.0.1", "v1.1.0"): "no", ("v1.1.0", "v1.0.1"): "no"}
+    assert matrix(repo, "--against", "tags:v*")["versions"] == ["v1.0.0", "v1.1.0"]
+    assert "v1.0.1" in repo.guard("matrix", "--against", "tags:v*").err

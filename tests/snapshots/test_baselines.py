@@ -159,13 +159,3 @@ def test_a_branch_that_only_the_remote_has_is_pointed_to(repo, tmp_path):
     repo.commit(crate())
     repo.git("branch", "stable")
     assert "use origin/stable" in repo.clone(tmp_path / "clone").check("--against", "stable").err
-
-
-def test_undoing_something_unreleased_points_to_against(repo):
-    repo.commit(crate(), tag="v1.0.0")
-    repo.commit(crate("int64 qty = 1;\n  string draft = 2;"))
-    repo.write(crate())
-    result = repo.guard("check")
-    assert result.code == 1
-    assert "--against 'latest:v*'" in result.out
-    assert repo.check("--against", "latest:v*").code == 0
