@@ -97,6 +97,24 @@ def _grown(axis: str, factor: int, root: Path) -> Job:
     return Job([command], BLOCKS)
 
 
+def shipped(scratch: Path, runs: int) -> None:
+    """A blocked edit on a branch, and a rework that passes, with no version tag and with 500."""
+    print(f"{'tags':<6}{'blocked s':>11}{'rework s':>10}")
+    for count in (0, 500):
+        tree = Tree.synthetic(scratch / f"tags-{count}", 20)
+        tree.tag_releases(count)
+        path = tree.typical_file()
+        tree.git("switch", "-qc", "topic")
+        tree.add_message(path, "BenchmarkUnshipped")
+        tree.commit()
+        tree.break_fields(path)
+        [blocked] = measure([Job([[GUARD, "check"]], BLOCKS)], tree.root, runs)
+        tree.restore()
+        tree.delete_last_message(path)
+        [rework] = measure([Job([[GUARD, "check"]], PASSES)], tree.root, runs)
+        print(f"{count:<6}{blocked.seconds:>11.3f}{rework.seconds:>10.3f}", flush=True)
+
+
 def scaling(scratch: Path, runs: int) -> None:
     print(f"{'ten times the':<15}{'usual s':>9}{'tenfold s':>11}{'ratio':>7}{'usual MB':>10}{'tenfold MB':>12}")
     for axis in ("files", "fields", "findings", "tags", "fixtures"):
@@ -120,6 +138,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=SCENARIOS)
     parser.add_argument("--runs", type=int, default=11)
     parser.add_argument("--scaling", action="store_true", help="instead, grow a synthetic change tenfold on each axis")
+    parser.add_argument("--shipped", action="store_true", help="instead, judge a branch with and without 500 tags")
     arguments = parser.parse_args()
     # pip does this for an ordinary install, but not for an editable one.
     compileall.compile_dir(Path(proto_guard.__file__).parent, quiet=1)
@@ -127,6 +146,8 @@ def main() -> None:
         scratch = Path(name)
         if arguments.scaling:
             scaling(scratch, arguments.runs)
+        elif arguments.shipped:
+            shipped(scratch, arguments.runs)
         elif arguments.repository:
             tree = Tree.copy_of(arguments.repository, scratch, arguments.leave_out)
             compare(tree, arguments.only or list(SCENARIOS), arguments.runs)
