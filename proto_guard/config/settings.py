@@ -26,6 +26,7 @@ class Waiver(NamedTuple):
     path: str | None
     reason: str
     origin: str  # where it is written
+    line: int | None = None  # of a comment, in the file `path`
 
 
 class SampleSettings(NamedTuple):

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from proto_guard.config.settings import Waiver
 from proto_guard.levels import Level, Readers, Severity, Side
 from proto_guard.reservation import Reservation
 
 Bump = Literal["major", "minor", "patch", "none"]
+PLACEHOLDER = "REASON"
 
 
-def waiver_comment(rule: str, symbol: str, change: str | None) -> str:
-    return " ".join(filter(None, ("// proto-guard: allow", rule, symbol, change, "-- REASON")))
+def waiver_comment(rule: str, symbol: str, change: str | None, reason: str = PLACEHOLDER) -> str:
+    return " ".join(filter(None, ("// proto-guard: allow", rule, symbol, change, "--", reason)))
 
 
 class Witness(NamedTuple):
@@ -53,6 +55,7 @@ class Finding(NamedTuple):
     source_line: str | None = None
     headline: str = ""  # the message, with the full name in place of the short one
     reservation: Reservation | None = None  # the edit that `fix` makes for it
+    waiver: Waiver | None = None  # the one that covers it
 
     @property
     def waiver_comment(self) -> str:
@@ -83,6 +86,7 @@ class Verdict(NamedTuple):
     details: Sequence[str] = ()  # for --verbose
     fail_on: Severity = "error"
     routine: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
+    new_waivers: Sequence[Waiver] = ()  # those that the change adds, whether or not they cover anything
 
     def __bool__(self) -> bool:
         """A tuple is always true, which would let `assert check()` pass any break."""

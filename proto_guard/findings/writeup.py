@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from proto_guard.config.settings import Waiver
 from proto_guard.findings.finding import Finding, Witness
 from proto_guard.findings.positions import Position, Positions
-from proto_guard.findings.waivers import Waivers
+from proto_guard.findings.waivers import Waivers, placeholder_notices
 from proto_guard.findings.weighing import Weight
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
@@ -26,6 +27,7 @@ class Writer:
         position = self._position(breach, side)
         harm, witness = _shown_harm(weight.harms)
         note = f": {harm.note}" if harm.note else ""
+        waiver = self._waiver(breach)
         return Finding(
             rule=breach.rule.id,
             severity=weight.severity,
@@ -38,7 +40,8 @@ class Writer:
             message=breach.message + note,
             headline=breach.headline + note,
             fix=breach.fix,
-            waived=self._reason_waived(breach),
+            waived=waiver.reason if waiver else None,
+            waiver=waiver,
             witness=witness,
             reservation=breach.reservation,
             **position._asdict(),
@@ -52,9 +55,10 @@ class Writer:
             self._positions = {file: Positions(file)}
         return self._positions[file].of(breach.new, breach.part)
 
-    def _reason_waived(self, breach: Breach) -> str | None:
+    def _waiver(self, breach: Breach) -> Waiver | None:
         if waiver := self._waivers.covering(breach):
-            return waiver.reason
+            self._notices += placeholder_notices([waiver])
+            return waiver
         if vague := self._waivers.incomplete(breach):
             self._notices.append(
                 f"{vague.origin}: this waiver covers nothing until it names its change: {breach.change}"
