@@ -27,6 +27,20 @@ def bodies(text: bytes) -> dict[str, Body]:
     return found
 
 
+def top_level(text: bytes) -> Iterator[list[bytes]]:
+    """The words of each outermost statement, with its body. This takes any text, also one that does not compile."""
+    words: list[bytes] = []
+    depth = 0
+    for token in tokens(text):
+        words.append(token.text)
+        depth += (token.text == b"{") - (token.text == b"}")
+        if depth <= 0 and token.text in (b";", b"}"):
+            yield words
+            words = []
+    if words:
+        yield words
+
+
 def _read_body(
     stream: Iterator[Token], scope: tuple[str, ...], found: dict[str, Body]
 ) -> tuple[list[Statement], Token | None]:
