@@ -7,6 +7,7 @@ import copy
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from proto_guard.config.globs import is_within
 from proto_guard.config.import_paths import import_paths
@@ -24,6 +25,9 @@ from proto_guard.snapshots.places import Places
 from proto_guard.snapshots.snapshot import Snapshot
 from proto_guard.snapshots.tracked import Checkout, IndexSnapshot, TrackedSnapshot, WorkTreeSnapshot
 
+if TYPE_CHECKING:
+    from proto_guard.config.buf import BufWorkspace
+
 
 class Workspace:
     """Nothing in it is ever replaced. What a run has to say goes out through `notices` and `progress`."""
@@ -32,8 +36,17 @@ class Workspace:
         self, options: Options, candidate: Version, settings: Settings, progress: Progress = no_progress
     ) -> None:
         snapshot = candidate.snapshot
-        self.options = options
         self.candidate = candidate
+        self.progress = progress
+        self.root = snapshot.root
+        self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
+        self._configure(options, settings, load_buf(snapshot))
+        self._import_settings = self.settings  # copies share the compilers, so they must agree on imports
+        self._compilers: dict[Snapshot, Compiler] = {}
+
+    def _configure(self, options: Options, settings: Settings, buf: BufWorkspace | None) -> None:
+        self.options = options
+        self.configured = settings  # without the flags
         self.settings = settings._replace(
             flags=Layer(options.level, options.readers),
             fail_on=options.fail_on or settings.fail_on,
@@ -41,18 +54,14 @@ class Workspace:
             against_is_given=bool(options.against) or settings.against_is_given,
             shipped=options.shipped or settings.shipped,
             import_flags=[options.folder / path for path in options.imports],
-            buf=load_buf(snapshot),
+            buf=buf,
         )
-        self.progress = progress
         self.notices: list[str] = []
-        self.root = snapshot.root
-        self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
         self.places: Places | None = None  # with none, every break blocks
         if self.checkout and (self.settings.shipped or not self.settings.against_is_given):
             self.places = Places(self.repository, self.settings.shipped)
         self.selection = [self.relative(options.folder / path) for path in options.paths]
         self._selected = [place for wanted in self.selection for place in self.with_link_targets(wanted)]
-        self._compilers: dict[Snapshot, Compiler] = {}
 
     @property
     def repository(self) -> Repository:
@@ -75,7 +84,8 @@ class Workspace:
         snapshot = (version or self.candidate).snapshot
         if snapshot not in self._compilers:
             is_baseline = snapshot is not self.candidate.snapshot
-            paths = import_paths(self.settings, snapshot, is_baseline=is_baseline, other=beside and beside.snapshot)
+            other = beside.snapshot if beside else None
+            paths = import_paths(self._import_settings, snapshot, is_baseline=is_baseline, other=other)
             self._compilers[snapshot] = Compiler(snapshot, paths)
         return self._compilers[snapshot]
 
@@ -83,6 +93,18 @@ class Workspace:
         edited = copy.copy(self)
         edited.candidate = self.candidate._replace(snapshot=snapshot)
         return edited
+
+    def with_settings(self, configured: Settings, buf: BufWorkspace | None) -> Workspace:
+        """A copy with notices of its own, for a trial whose remarks are not the run's."""
+        trial = copy.copy(self)
+        trial._configure(self.options, configured, buf)
+        return trial
+
+    def with_options(self, options: Options) -> Workspace:
+        """Likewise. The candidate stays, whatever the options say."""
+        trial = copy.copy(self)
+        trial._configure(options, self.configured, self.settings.buf)
+        return trial
 
     def selects(self, path: str) -> bool:
         """Whether a file is among the PATH arguments."""
