@@ -5,14 +5,39 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from proto_guard.findings.finding import Verdict
-from proto_guard.judging.plan import plan
+from proto_guard.judging.plan import Comparison, plan
+from proto_guard.judging.settings_files import differs
+from proto_guard.judging.starts import starts_of
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
+from proto_guard.snapshots.tracked import TrackedSnapshot
 
 
 def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
+    """The verdict, with what a reviewer should know of the change's waivers and settings."""
     comparisons = plan(workspace, baselines)
+    verdict = _verdict(workspace, baselines, comparisons)
+    if not isinstance(workspace.candidate.snapshot, TrackedSnapshot):  # no git, or texts that nobody has written yet
+        return verdict
 
+    from proto_guard.judging.waiver_review import review_waivers
+
+    starts = starts_of(workspace, baselines)
+    verdict = review_waivers(workspace, verdict, baselines, comparisons, starts)
+    if reconfigured := [start for start in starts if differs(workspace, start)]:
+        from proto_guard.judging.loosening import loosening_notices
+
+        notices = loosening_notices(workspace, verdict, baselines, reconfigured, judge_schemas)
+        verdict = verdict._replace(notices=[*verdict.notices, *notices])
+    return verdict
+
+
+def judge_schemas(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
+    """The same findings, without that review."""
+    return _verdict(workspace, baselines, plan(workspace, baselines))
+
+
+def _verdict(workspace: Workspace, baselines: Sequence[Version], comparisons: Sequence[Comparison]) -> Verdict:
     # Only now, because the planner loads most of it while protoc runs.
     from proto_guard.judging.shipped import Shipped
     from proto_guard.judging.verdict import verdict_of
@@ -32,6 +57,6 @@ def _behind(workspace: Workspace, baselines: Sequence[Version]) -> list[str]:
     if others or not is_named or not head or not baseline.commit:
         return []
     base = workspace.repository.merge_base(head, baseline.commit)
-    if not base or base == baseline.commit or not judge(workspace, [workspace.at(base)]).ok:
+    if not base or base == baseline.commit or not judge_schemas(workspace, [workspace.at(base)]).ok:
         return []
     return [f"this branch is only behind {baseline.label}; judge it with `--against 'merge-base:{baseline.label}'`"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from proto_guard.config.settings import Waiver
 from proto_guard.findings.finding import Finding, SafeChange, Verdict
 from proto_guard.report.markup import code, escape
 from proto_guard.report.phrases import effect, place, summary, way_to_waive
@@ -22,9 +23,11 @@ def sections(verdict: Verdict) -> list[Section]:
         kind = finding.severity if finding.waived is None else "waived"
         entries[kind].append(_entry(finding, verdict.blocks(finding)))
     beyond = set(verdict.beyond)
+    used = {finding.waiver for finding in verdict.findings}
     return [
         ("Notices", [escape(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
         ("Breaking changes", entries["error"]),
+        ("New waivers", [_waiver(it, it in used) for it in verdict.new_waivers]),
         ("Warnings", entries["warning"]),
         ("Waived", entries["waived"]),
         ("Breaking only at a stricter level", [_change(it) for it in verdict.beyond]),
@@ -55,6 +58,14 @@ def document(title: str, parts: Sequence[Section], limit: float = float("inf")) 
 
 def _change(change: SafeChange) -> str:
     return f"{escape(change.message)} ({code(change.path)})"
+
+
+def _waiver(waiver: Waiver, is_used: bool) -> str:
+    named = " ".join(filter(None, (waiver.symbol, waiver.change)))
+    lines = [f"{code(named)} ({code(waiver.rule)})", f"At {code(waiver.origin)}", f"Reason: {escape(waiver.reason)}"]
+    if not is_used:
+        lines.append("It covers no finding of this change")
+    return "\n  - ".join(lines)
 
 
 def _entry(finding: Finding, blocks: bool) -> str:
