@@ -6,51 +6,127 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.cli.reporting import warn
 from proto_guard.config.load import check_rule, settings_on_disk
 from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.allow_tables import add_allow_entries
+from proto_guard.edits.waiver_comments import can_be_comment
+from proto_guard.edits.writing import Edit, write_all
 from proto_guard.errors import CannotJudge, suggestion
-from proto_guard.files import OWN_FILE, inside, write_atomically
-from proto_guard.findings.finding import Finding
+from proto_guard.files import OWN_FILE, inside
+from proto_guard.findings.finding import PLACEHOLDER, Finding
+from proto_guard.findings.waivers import is_placeholder
 from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.check import judge
+from proto_guard.judging.check import judge_schemas
+from proto_guard.judging.inlining import Inlining
 from proto_guard.judging.options import Options
 from proto_guard.judging.workspace import open_repository
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES
 
 
-def run(options: Options, reason: str, rules: Sequence[str], symbols: Sequence[str], verbose: bool) -> int:
-    reason = reason.strip()
+class _Entries(NamedTuple):
+    """What goes to the configuration."""
+
+    file: Path
+    fresh: list[Finding]  # those that it does not waive yet
+    edits: list[Edit]
+
+
+def run(
+    options: Options,
+    reason: str | None,
+    inline: bool,
+    prune: bool,
+    rules: Sequence[str],
+    symbols: Sequence[str],
+    verbose: bool,
+) -> int:
+    rules = [check_rule(rule, "--rule") for rule in rules]
+    if not prune:
+        return _accept(options, _checked(reason, inline), inline, rules, symbols, verbose)
+    if reason is not None:
+        warn(["--prune records no waiver, so --reason is not used"])
+
+    from proto_guard.cli import accept_prune  # which loads all of fixtures/
+
+    return accept_prune.run(options, rules, symbols, verbose)
+
+
+def _checked(given: str | None, inline: bool) -> str:
+    reason = (given or "").strip()
     if not reason:
         raise CannotJudge("a waiver needs a reason", 'say why the break is acceptable: --reason "never above 1000"')
     if not _is_unicode(reason):
         raise CannotJudge("the reason is not valid text", "type it in UTF-8")
-    rules = [check_rule(rule, "--rule") for rule in rules]
-    with open_repository(options, ProgressLine()) as workspace:
-        verdict = judge(workspace, resolve_baselines(workspace))
-    warn(verdict.notices, verdict.details if verbose else ())
-    blocking = list(filter(verdict.blocks, verdict.findings))
-    if not blocking:
-        print("proto-guard: nothing to accept")
-        return 0
-    chosen = list(filter(verdict.blocks, _narrowed(verdict.findings, rules, symbols)))
-    file, fresh = _record(workspace.root, options.config, chosen, reason)
+    if inline and not can_be_comment(next(iter(RULES)), "Symbol", None, reason):
+        raise CannotJudge(
+            "a comment cannot hold this reason",
+            "write it on one line, with no control character and no `*/` at its end, or leave out --inline",
+        )
+    return reason
 
+
+def _accept(
+    options: Options, reason: str, inline: bool, rules: Sequence[str], symbols: Sequence[str], verbose: bool
+) -> int:
+    with open_repository(options, ProgressLine()) as workspace:
+        baselines = resolve_baselines(workspace)
+        verdict = judge_schemas(workspace, baselines)
+        warn(verdict.notices, verdict.details if verbose else ())
+        blocking = list(filter(verdict.blocks, verdict.findings))
+        if not blocking:
+            print("proto-guard: nothing to accept")
+            return 0
+        chosen = list(filter(verdict.blocks, _narrowed(verdict.findings, rules, symbols)))
+        comments = Inlining(workspace, baselines, chosen, reason) if inline else None
+    entries = _entries(workspace.root, options.config, comments.homeless if comments else chosen, reason)
+    write_all([*(comments.edits if comments else ()), *entries.edits])
+
+    fresh = [*(comments.fresh if comments else ()), *entries.fresh]
+    if fresh and is_placeholder(reason):
+        warn([f"the reason is still {PLACEHOLDER}; in what was written, replace it with why the break is acceptable"])
     for finding in fresh:
         print(printable(f"waived[{finding.rule}]: {finding.headline}"))
+    if comments:
+        for finding in entries.fresh:
+            print(
+                printable(f"no comment can hold the waiver for {finding.symbol}, so it went to {_shown(entries.file)}")
+            )
     if any(finding.reservation and RULES[finding.rule].repair == "reserve" for finding in fresh):
         print("hint: run `proto-guard fix` too, so that what was deleted is never used again")
-    shown = os.path.relpath(file)
-    result = f"recorded {count(len(fresh), 'waiver')} in {shown}" if fresh else "nothing new to accept"
-    if chosen:
-        result += f"; commit the waivers with the change: git add {shlex.quote(shown)}"
     if left := len(blocking) - len(chosen):
         print(f"{count(left, 'other finding')} still {'blocks' if left == 1 else 'block'}")
+    result = "nothing new to accept"
+    if fresh:
+        written = [edit.file for edit in comments.edits] if comments else []
+        written += [entries.file] if entries.fresh else []
+        result = f"recorded {count(len(fresh), 'waiver')} in {', '.join(map(_shown, written))}"
+    if chosen:
+        result += f"; commit the waivers with the change: {_staging(workspace.root, entries.file, comments)}"
     print(printable(f"proto-guard: {result}"))
     return 0
+
+
+def _staging(root: Path, configuration: Path, comments: Inlining | None) -> str:
+    """The git commands. A plain `git add` would also stage the edits that the user has kept out of the index."""
+    if not comments:
+        return f"git add {shlex.quote(_shown(configuration))}"
+    whole = [root / path for path in comments.holders if path not in comments.ahead]
+    if comments.homeless:
+        whole.append(configuration)
+    commands = []
+    if whole:
+        commands.append(f"git add {shlex.join(map(_shown, whole))}")
+    if comments.ahead:
+        commands.append(f"git add -p {shlex.join(_shown(root / path) for path in comments.ahead)}")
+    return " && ".join(commands)
+
+
+def _shown(file: Path) -> str:
+    return os.path.relpath(file)
 
 
 def _narrowed(findings: Sequence[Finding], rules: Sequence[str], symbols: Sequence[str]) -> list[Finding]:
@@ -67,18 +143,18 @@ def _narrowed(findings: Sequence[Finding], rules: Sequence[str], symbols: Sequen
     return kept
 
 
-def _record(root: Path, chosen: Path | None, findings: list[Finding], reason: str) -> tuple[Path, list[Finding]]:
-    """Returns the configuration file, and the findings that it did not waive yet."""
+def _entries(root: Path, chosen: Path | None, findings: list[Finding], reason: str) -> _Entries:
     # The file on disk may be ahead of the staged one that gave the verdict.
     on_disk = settings_on_disk(root, chosen)
     file = chosen or on_disk.file or root / OWN_FILE
     known = {(waiver.rule, waiver.symbol, waiver.change, waiver.path) for waiver in on_disk.waivers}
     fresh = [it for it in findings if known.isdisjoint((it.rule, it.symbol, it.change, at) for at in (it.path, None))]
-    if fresh:
-        target = chosen or inside(root, file.name)
-        data = target.read_bytes() if target.exists() else b""
-        write_atomically(target, add_allow_entries(file.name, data, [_entry(finding, reason) for finding in fresh]))
-    return file, fresh
+    if not fresh:
+        return _Entries(file, [], [])
+    target = chosen or inside(root, file.name)
+    data = target.read_bytes() if target.exists() else None
+    edited = add_allow_entries(file.name, data or b"", [_entry(finding, reason) for finding in fresh])
+    return _Entries(file, fresh, [Edit(target, data, edited)])
 
 
 def _entry(finding: Finding, reason: str) -> dict[str, str]:

@@ -114,7 +114,10 @@ def _hook(hook: ArgumentParser) -> None:
 
 
 def _accept(accept: ArgumentParser) -> None:
-    accept.add_argument("--reason", required=True, metavar="TEXT", help="why the break is acceptable")
+    accept.add_argument("--reason", metavar="TEXT", help="why the break is acceptable; required unless --prune")
+    job = accept.add_mutually_exclusive_group()
+    job.add_argument("--inline", action="store_true", help="write each waiver as a comment beside its change")
+    job.add_argument("--prune", action="store_true", help="remove the waivers that nothing needs any more")
     accept.add_argument(
         "--rule", dest="rules", metavar="RULE", action="append", default=[], help="only this rule; repeatable"
     )

@@ -1,0 +1,104 @@
+"""`proto-guard accept --prune`: removes the waivers that neither a version nor a fixture needs."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from proto_guard.cli.reporting import warn
+from proto_guard.config.settings import Waiver
+from proto_guard.console import ProgressLine, printable
+from proto_guard.edits.writing import write_all
+from proto_guard.errors import CannotJudge
+from proto_guard.findings.waivers import subject
+from proto_guard.fixtures.catalog import Catalog
+from proto_guard.fixtures.problems import damage
+from proto_guard.fixtures.store import Store
+from proto_guard.fixtures.verify import Verification
+from proto_guard.judging.baselines import resolve_baselines
+from proto_guard.judging.homes import named_file
+from proto_guard.judging.needs import Kept, Needs
+from proto_guard.judging.options import Options
+from proto_guard.judging.plan import plan
+from proto_guard.judging.pruning import removals, without
+from proto_guard.judging.waiver_review import commented_waivers
+from proto_guard.judging.workspace import Workspace, in_repository, open_repository
+from proto_guard.report.phrases import count
+from proto_guard.snapshots.snapshot import DiskSnapshot
+
+
+def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose: bool) -> int:
+    with open_repository(options._replace(staged=False), ProgressLine()) as workspace:
+        waivers = _chosen(workspace, rules, symbols)
+        kept = _kept(workspace, waivers)
+        if options.staged:  # the files on disk are edited, so both they and the index must do without
+            index = in_repository(options, workspace.repository, workspace.progress)
+            kept |= _kept(index, [waiver for waiver in waivers if waiver not in kept])
+        if workspace.settings.fixtures:
+            kept |= _kept_for_fixtures(workspace, [waiver for waiver in waivers if waiver not in kept])
+        spent = [waiver for waiver in waivers if waiver not in kept]
+        edits = removals(workspace, spent)
+        workspace.progress("")
+    write_all(edits)
+
+    warn(workspace.notices)
+    for waiver in waivers:
+        if waiver not in kept:
+            print(printable(f"removed {waiver.origin}: {subject(waiver)} -- {waiver.reason}"))
+        elif verbose or kept[waiver].in_doubt:
+            print(printable(f"kept {waiver.origin}: {subject(waiver)}, because {kept[waiver].why}"))
+    result = f"removed {count(len(spent), 'waiver')}" if spent else "nothing to prune"
+    if kept:
+        result += f", kept {count(len(kept), 'waiver')}"
+    if edits:
+        result += f"; commit the edit: git add {shlex.join(os.path.relpath(edit.file) for edit in edits)}"
+    print(printable(f"proto-guard: {result}"))
+    return 0
+
+
+def _chosen(workspace: Workspace, rules: Sequence[str], symbols: Sequence[str]) -> list[Waiver]:
+    waivers = [it for it in workspace.settings.waivers if workspace.selects(it.path or named_file(it) or "")]
+    waivers += commented_waivers(workspace, workspace.candidate.snapshot.ids)
+    return [it for it in waivers if (not rules or it.rule in rules) and (not symbols or it.symbol in symbols)]
+
+
+def _kept(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Kept]:
+    baselines = resolve_baselines(workspace)
+    needs = Needs(workspace, baselines, plan(workspace, baselines))
+    return {waiver: kept for waiver in waivers if (kept := needs.why_kept(waiver))}
+
+
+def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Kept]:
+    """Those without which `fixtures verify` would have more to report."""
+    if not waivers:
+        return {}
+    assert workspace.settings.fixtures
+    store = Store(DiskSnapshot(workspace.root), workspace.settings.fixtures.dir).load()
+    try:
+        if any(problem.kind != "orphaned" for problem in damage(store)):
+            why = "damaged fixtures may need it; see `proto-guard fixtures verify`"
+            return dict.fromkeys(waivers, Kept(why, in_doubt=True))
+        known = _problems(workspace, store)
+    except CannotJudge as failure:
+        why = f"the fixtures cannot be verified: {failure.cause.splitlines()[0]}"
+        return dict.fromkeys(waivers, Kept(why, in_doubt=True))
+
+    # All at once, then by halves. Each trial is without those already found spent: two may stand in for each other.
+    spent: list[Waiver] = []
+    kept = {}
+    groups = [waivers]
+    while groups:
+        group = groups.pop()
+        if _problems(without(workspace, [*spent, *group]), store) <= known:
+            spent += group
+        elif len(group) == 1:
+            kept[group[0]] = Kept("a fixture needs it")
+        else:
+            groups += (group[: len(group) // 2], group[len(group) // 2 :])
+    return kept
+
+
+def _problems(workspace: Workspace, store: Store) -> set[tuple[str, str, str]]:
+    problems = Verification(Catalog(workspace), store).problems(lambda notices: None)
+    return {(problem.kind, problem.path, problem.message) for problem in problems}
