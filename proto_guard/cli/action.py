@@ -83,10 +83,12 @@ def _options() -> Options:
 def _verify_fixtures(root: Path, *, against_ci: bool) -> Fixtures:
     """In a child process, because decoding a damaged fixture must not cost the findings."""
     # The event's base shows past fixtures that the change deleted whole.
-    flags = _flags("level", "readers") + (["--against=ci"] if against_ci else [])
+    command = ["proto_guard.cli.fixtures"] if against_ci else ["proto_guard", "fixtures", "verify"]
+    flags = _flags("level", "readers") + (["--against=ci"] if against_ci and _input("against") else [])
+    flags += (f"--shipped={spec}" for spec in _input("shipped").split())
     flags += [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
     done = subprocess.run(
-        [sys.executable, "-I", "-m", "proto_guard", "fixtures", "verify", *flags],
+        [sys.executable, "-I", "-X", "utf8", "-m", *command, *flags],
         cwd=root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

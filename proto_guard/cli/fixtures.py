@@ -1,41 +1,49 @@
-"""`proto-guard fixtures`, and the part of `proto-guard hook` that follows an accepted check."""
+"""`proto-guard fixtures`, and the parts of the hook and of the Action that follow their check."""
 
 from __future__ import annotations
 
 import posixpath
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TextIO
 
+from proto_guard.cli.arguments import parse
+from proto_guard.cli.failures import guarded
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, printable, tell
 from proto_guard.errors import CannotJudge
 from proto_guard.fixtures.catalog import Catalog, open_catalog
+from proto_guard.fixtures.event import event_baselines
 from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.hook import update_commit
+from proto_guard.fixtures.layout import ExactDisk
 from proto_guard.fixtures.notes import chooser, pruning, retirement
 from proto_guard.fixtures.problems import Problem, damage
 from proto_guard.fixtures.store import Store
-from proto_guard.fixtures.update import Update
+from proto_guard.fixtures.update import Scope, plan_update
 from proto_guard.fixtures.verify import Verification
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.options import Options
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.report.phrases import count
-from proto_guard.snapshots.snapshot import DiskSnapshot
 
 
 def run(options: Options, action: str, verbose: bool, **arguments: Any) -> int:
     actions: dict[str, Callable[..., int]] = {"update": _update, "verify": _verify, "retire": _retire, "prune": _prune}
     with open_catalog(options, ProgressLine(), needs_git=action == "update") as catalog:
-        store = Store(DiskSnapshot(catalog.workspace.root), catalog.fixtures.dir)
-        return actions[action](catalog, store, **arguments)
+        return actions[action](catalog, _on_disk(catalog), **arguments)
+
+
+def _on_disk(catalog: Catalog) -> Store:
+    top = catalog.fixtures.dir
+    return Store(ExactDisk(catalog.workspace.root, top), top)
 
 
 def _update(catalog: Catalog, store: Store) -> int:
     workspace = catalog.workspace
-    plan = Update(catalog, store, Held(workspace, resolve_baselines(workspace))).run()
+    plan = plan_update(catalog, store, Held(workspace, resolve_baselines(workspace)), Scope()).plan
     changed = plan.apply(workspace.root)
     warn([*workspace.notices, *plan.notices])
     left = Store(store.snapshot, store.top).load() if changed else store
@@ -46,8 +54,8 @@ def _update(catalog: Catalog, store: Store) -> int:
     return int(bool(problems))
 
 
-def _verify(catalog: Catalog, store: Store) -> int:
-    problems = Verification(catalog, store).problems(warn)
+def _verify(catalog: Catalog, store: Store, baselines: Sequence[Version] | None = None) -> int:
+    problems = Verification(catalog, store).problems(warn, baselines)
     status = _report(problems, sys.stdout)
     samples = count(sum(len(generation.samples) for generation in store.generations.values()), "fixture")
     verdict = count(len(problems), "problem") if problems else "all verified"
@@ -90,8 +98,8 @@ def verify_pushed(workspace: Workspace) -> int:
 
 
 def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> int:
-    written, add_command, problems, notices = update_commit(workspace, baselines)
-    warn(notices)
+    written, removed, add_command, problems, notices = update_commit(workspace, baselines)
+    warn(notices, [f"removed the trial {name}" for name in removed])
     if add_command:
         state = "were updated, and are" if written else "are"
         lines = [f"the golden fixtures {state} not in the commit yet. From the top of the repository, run:"]
@@ -110,3 +118,14 @@ def _say(lines: Sequence[str], stream: TextIO | None = None) -> None:
 def _report(problems: Sequence[Problem], stream: TextIO) -> int:
     print("".join(f"{problem.text()}\n" for problem in problems), end="", file=stream)
     return int(bool(problems))
+
+
+def _verify_event() -> int:
+    """Private, for the Action. `--against ci` will not do, because that flag makes every generation held."""
+    options = parse(["fixtures", "verify", *sys.argv[1:]])[1]["options"]
+    with open_catalog(options, ProgressLine(), needs_git=True) as catalog:
+        return _verify(catalog, _on_disk(catalog), event_baselines(catalog.workspace))
+
+
+if __name__ == "__main__":
+    sys.exit(guarded(_verify_event, partial(tell, "error")))
