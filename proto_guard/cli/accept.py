@@ -20,8 +20,8 @@ from proto_guard.findings.finding import PLACEHOLDER, Finding
 from proto_guard.findings.waivers import is_placeholder
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.check import judge_schemas
-from proto_guard.judging.inlining import Inlining
 from proto_guard.judging.options import Options
+from proto_guard.judging.waivers.inlining import Inlining
 from proto_guard.judging.workspace import open_repository
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES

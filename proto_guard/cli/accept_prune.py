@@ -17,12 +17,12 @@ from proto_guard.fixtures.problems import damage
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.verify import Verification
 from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.homes import named_file
-from proto_guard.judging.needs import Kept, Needs
 from proto_guard.judging.options import Options
 from proto_guard.judging.plan import plan
-from proto_guard.judging.pruning import removals, without
-from proto_guard.judging.waiver_review import commented_waivers
+from proto_guard.judging.waivers.homes import named_file
+from proto_guard.judging.waivers.needs import Kept, Needs
+from proto_guard.judging.waivers.pruning import removals, without
+from proto_guard.judging.waivers.review import commented_waivers
 from proto_guard.judging.workspace import Workspace, in_repository, open_repository
 from proto_guard.report.phrases import count
 from proto_guard.snapshots.snapshot import DiskSnapshot

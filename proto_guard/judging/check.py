@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from proto_guard.findings.finding import Verdict
 from proto_guard.judging.plan import Comparison, plan
-from proto_guard.judging.settings_files import differs
+from proto_guard.judging.settings.files import differs
 from proto_guard.judging.starts import starts_of
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
@@ -20,12 +20,12 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     if not isinstance(workspace.candidate.snapshot, TrackedSnapshot):  # no git, or texts that nobody has written yet
         return verdict
 
-    from proto_guard.judging.waiver_review import review_waivers
+    from proto_guard.judging.waivers.review import review_waivers
 
     starts = starts_of(workspace, baselines)
     verdict = review_waivers(workspace, verdict, baselines, comparisons, starts)
     if reconfigured := [start for start in starts if differs(workspace, start)]:
-        from proto_guard.judging.loosening import loosening_notices
+        from proto_guard.judging.settings.loosening import loosening_notices
 
         notices = loosening_notices(workspace, verdict, baselines, reconfigured, judge_schemas)
         verdict = verdict._replace(notices=[*verdict.notices, *notices])

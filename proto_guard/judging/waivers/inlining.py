@@ -12,9 +12,9 @@ from proto_guard.findings.finding import Finding, waiver_comment
 from proto_guard.findings.waivers import Waivers, inline_waivers
 from proto_guard.judging.breaches import breaches_of
 from proto_guard.judging.check import judge_schemas
-from proto_guard.judging.comment_places import CommentPlaces, LineMap
 from proto_guard.judging.plan import plan
 from proto_guard.judging.versions import Version
+from proto_guard.judging.waivers.comment_places import CommentPlaces, LineMap
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.text import tidy
 from proto_guard.snapshots.snapshot import MemorySnapshot, read_disk

@@ -10,8 +10,8 @@ from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.relevance import difference
-from proto_guard.judging.setting_values import Setting, Values, in_force, merged, values_of
-from proto_guard.judging.settings_files import changed_buf_files, own_file
+from proto_guard.judging.settings.files import changed_buf_files, own_file
+from proto_guard.judging.settings.values import Setting, Values, in_force, merged, values_of
 from proto_guard.judging.starts import OWN_START, brought_to
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace

@@ -11,7 +11,7 @@ from proto_guard.config.load import load_settings, parse_toml
 from proto_guard.config.table import Table
 from proto_guard.errors import CannotJudge
 from proto_guard.files import OWN_FILE, decode_text
-from proto_guard.judging.settings_files import buf_files, own_file
+from proto_guard.judging.settings.files import buf_files, own_file
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.snapshots.snapshot import MemorySnapshot

@@ -14,11 +14,11 @@ from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.waivers import Waivers
 from proto_guard.judging.breaches import breaches_of
-from proto_guard.judging.homes import essence, holds, is_of_package, lines_naming, named_file, type_names
-from proto_guard.judging.needers import Needers
 from proto_guard.judging.plan import Comparison, between
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.versions import Version
+from proto_guard.judging.waivers.homes import essence, holds, is_of_package, lines_naming, named_file, type_names
+from proto_guard.judging.waivers.needers import Needers
 from proto_guard.judging.workspace import Workspace
 from proto_guard.rules.engine import Breach, Engine
 from proto_guard.schema.text import tidy

@@ -13,7 +13,7 @@ from proto_guard.findings.finding import Verdict
 from proto_guard.findings.waivers import inline_waivers, placeholder_notices, subject
 from proto_guard.judging.plan import Comparison
 from proto_guard.judging.relevance import difference
-from proto_guard.judging.settings_files import own_file
+from proto_guard.judging.settings.files import own_file
 from proto_guard.judging.starts import brought_to
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
@@ -37,7 +37,7 @@ def review_waivers(
     if not (commented or used or workspace.settings.waivers):
         return verdict
 
-    from proto_guard.judging.homes import is_about
+    from proto_guard.judging.waivers.homes import is_about
 
     past = _Past(workspace)
     waivers = [*workspace.settings.waivers, *commented]
@@ -141,7 +141,7 @@ def _old_approvals(verdict: Verdict, baselines: Sequence[Version], past: _Past) 
 def _spent(
     workspace: Workspace, baselines: Sequence[Version], comparisons: Sequence[Comparison], waivers: list[Waiver]
 ) -> list[str]:
-    from proto_guard.judging.needs import Needs
+    from proto_guard.judging.waivers.needs import Needs
 
     # The advice is a command without this run's flags, so what that would keep is not pointed out either.
     needs = Needs(workspace, baselines, comparisons, also_configured_places=True)

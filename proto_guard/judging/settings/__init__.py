@@ -1,0 +1,1 @@
+"""Whether a change passes only because it also loosens the settings."""
