@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept
 from proto_guard.changes.files import definitions, likeness, pair_files, pair_nearest
+from proto_guard.changes.foreign import touched_by_foreign_edits
 from proto_guard.changes.members import match, member_events, name_of
 from proto_guard.changes.usage import Identity, element_fields, enum_users, extensions_by_message
 from proto_guard.levels import Side
@@ -27,7 +28,7 @@ class Changes:
     """The pairing of two sets of files.
 
     `file_key` says which files are the same file. With `by_name`, the sides' paths have nothing in common, so
-    files are known by their import names.
+    files are known by their import names. With `judges`, edits to the imports that it denies count where they are used.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class Changes:
         side_by_side: bool = False,
         by_name: bool = False,
         guidance: Guidance | None = None,
+        judges: Callable[[str], bool] | None = None,
     ) -> None:
         self.side_by_side = side_by_side
         self._by_name = by_name
@@ -54,9 +56,10 @@ class Changes:
         self._added: dict[Element, Kept[Any] | None] = {}
         self._messages: dict[tuple[str, str], Kept[Message]] = {}
 
+        self._touched = touched_by_foreign_edits(old, new, judges) if judges else set()
         self._files, gone, fresh = pair_files(old, new, file_key)
         for before, after in self._files:
-            if before.path == after.path and _same_surroundings(before, after):
+            if before.path == after.path and before.path not in self._touched and _same_surroundings(before, after):
                 self._in_place[before.path] = after
             if before.path in self._in_place and before.proto == after.proto:
                 self._equal_files.add(before.path)
@@ -74,8 +77,12 @@ class Changes:
     def same_type(self, old: Element, new: Element) -> bool:
         if old.full_name != new.full_name and _is_well_known(old) != _is_well_known(new):
             return False  # a well-known type's JSON form comes with its name
+        if old.is_opaque or new.is_opaque:
+            return old.full_name == new.full_name
         if old.identity in self._became:
             return self._became[old.identity].identity == new.identity
+        if old.file.path in self._touched:
+            return False
         if self._by_name:
             return (old.file.name, old.full_name) == (new.file.name, new.full_name)
         return old.identity == new.identity

@@ -18,6 +18,7 @@ from proto_guard.cli.init_texts import PLACEHOLDER, Survey
 from proto_guard.config.load import has_our_table
 from proto_guard.console import printable, tell
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, encode_like, inside, write_atomically
+from proto_guard.judging.missing import survey_of_missing_imports
 from proto_guard.report.phrases import count
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.tags import series
@@ -37,7 +38,9 @@ class Step(NamedTuple):
 
 def run() -> int:
     with Repository.discover(Path.cwd()) as repository:
-        root, survey, origin = repository.root, _survey(repository), installed_from()
+        snapshot = WorkTreeSnapshot(Checkout(repository))
+        root, survey, origin = repository.root, _survey(repository, snapshot), installed_from()
+        missing = survey_of_missing_imports(snapshot)
     steps = [_configuration(root, survey), _hook(root, origin), _workflow(root, survey, origin)]
     # Every path is checked before the first is written.
     writes = {step.path: (inside(root, step.path), step.data) for step in steps if step.data}
@@ -49,14 +52,15 @@ def run() -> int:
     for step in steps:
         if step.warning:
             tell("warning", step.warning)
+    if missing:
+        tell("note", missing)
     if writes:
         added = shlex.join(os.path.relpath(root / path).replace(os.sep, "/") for path in writes)
         print(f"next:\n  git add {added}\n  pre-commit install")
     return 0
 
 
-def _survey(repository: Repository) -> Survey:
-    snapshot = WorkTreeSnapshot(Checkout(repository))
+def _survey(repository: Repository, snapshot: WorkTreeSnapshot) -> Survey:
     vendored = [found[0] for found in map(_VENDORED.match, snapshot.ids) if found]
     branch = _default_branch(repository)
     releases = (tag for tag in sorted(repository.tags()) if re.match(r"\d+\.\d", tag.removeprefix(series(tag))))

@@ -13,6 +13,7 @@ from proto_guard.config.globs import Globs
 from proto_guard.config.policy import Layer
 from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings, Settings, Waiver
 from proto_guard.config.table import Table, normal_path
+from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagnose_text, read_if_present, to_utf8
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
@@ -145,8 +146,11 @@ def _layer(table: Table) -> Layer:
 
 def _lineage(table: Table) -> Lineage:
     versions = table.only(("versions", *_POLICY_KEYS)).paths("versions")
-    if len(set(versions)) < max(2, len(versions)):
-        raise table.error("versions", "needs two or more different files or folders", "list them, oldest first")
+    fewest = 1 if any(map(is_pattern, versions)) else 2
+    if len(set(versions)) < max(fewest, len(versions)):
+        raise table.error(
+            "versions", "needs two or more different files or folders, or a pattern", "list them, oldest first"
+        )
     layer = _layer(table)
     return Lineage(versions, layer._replace(level=layer.level or "json"))
 

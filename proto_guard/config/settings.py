@@ -75,6 +75,18 @@ class Settings(NamedTuple):
         policy = self.flags.over(policy)
         return lineage.layer.over(policy) if lineage else policy
 
+    def without_leniency(self) -> Settings:
+        """With the defaults for whatever can let a break through."""
+        default = Settings(self.base)
+        return self._replace(
+            top=default.top,
+            overrides=self.overrides and default.overrides,
+            shipped=self.shipped and default.shipped,
+            allow_removal=default.allow_removal,
+            exclude=default.exclude if self.exclude.patterns else self.exclude,
+            waivers=self.waivers and default.waivers,
+        )
+
     def excludes(self, path: str) -> bool:
         """Whether configuration names this file as one that is importable but not judged."""
         if path in self.exclude or any(is_within(path, folder) for folder in self.include):

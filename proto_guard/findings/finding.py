@@ -73,7 +73,7 @@ class SafeChange(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Public: `ok`, `bump`, `findings`, `notices`, `hints` and `baselines`."""
+    """Public: `ok`, `bump`, `findings`, `notices`, `hints`, `baselines` and `unjudged`."""
 
     findings: Sequence[Finding] = ()  # by path and line; waived ones too
     safe_changes: Sequence[SafeChange] = ()
@@ -87,6 +87,7 @@ class Verdict(NamedTuple):
     fail_on: Severity = "error"
     routine: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
     new_waivers: Sequence[Waiver] = ()  # those that the change adds, whether or not they cover anything
+    unjudged: Sequence[str] = ()  # the changed files that could not be judged; a notice says why
 
     def __bool__(self) -> bool:
         """A tuple is always true, which would let `assert check()` pass any break."""
@@ -102,7 +103,11 @@ class Verdict(NamedTuple):
     @property
     def ok(self) -> bool:
         """Whether nothing blocks."""
-        return not any(map(self.blocks, self.findings))
+        return not self.blocks_unjudged and not any(map(self.blocks, self.findings))
+
+    @property
+    def blocks_unjudged(self) -> bool:
+        return bool(self.unjudged) and self.fail_on == "warning"
 
     @property
     def bump(self) -> Bump:
@@ -110,6 +115,6 @@ class Verdict(NamedTuple):
         own = [finding for finding in self.findings if not set(finding.baselines) <= set(self.routine)]
         if any(finding.severity == "error" for finding in own):
             return "major"
-        if self.safe_changes or own:
+        if self.safe_changes or own or self.unjudged:
             return "minor"
         return "patch" if self.changed_files else "none"

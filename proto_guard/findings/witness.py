@@ -47,6 +47,8 @@ def _run(harm: Harm, choose: Callable[[Field], Value]) -> Witness | None:
     writer, reader = (way_out[0].owner, way_in[0].owner) if probe.via else (holder, probe.reader)
     if not all(map(is_writable, [holder, *(step.owner for step in way_out)])):
         return None
+    if any(field.holds_opaque for field in (*written, *probe.watch)):  # it may as well be an enum
+        return None
     sent = _instance(writer, [*written, *way_out])
     sent.ParseFromString(encode(_sample(probe, holder)))
     received = _instance(reader, [*probe.watch, *way_in])

@@ -11,8 +11,9 @@ from proto_guard.judging.relevance import difference
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Request, compile_together
-from proto_guard.schema.diagnosis import MissingTypes
-from proto_guard.snapshots.snapshot import MemorySnapshot
+from proto_guard.schema.outline import Outline
+from proto_guard.schema.text import tidy
+from proto_guard.snapshots.snapshot import Snapshot
 
 MAX_ANCESTORS = 100
 
@@ -27,15 +28,15 @@ class _Sound(NamedTuple):
 
     commit: str | None
     successor: str  # the commit that broke them
-    paths: list[str]  # those that it has, perhaps in another folder
+    paths: list[str]  # those that it has, perhaps in another folder or under another name
+    names: dict[str, set[str]]  # the base names that each broken file has had
 
 
 def stand_ins(
     workspace: Workspace, baseline: Version, broken: Sequence[str], changed: Collection[str]
 ) -> list[StandIn]:
-    failures = workspace.compiler(baseline).failures
-    failure = failures[broken[0]]
-    detail = failure.cause.splitlines()[: 1 if isinstance(failure, MissingTypes) else 2][-1]
+    failure = workspace.compiler(baseline).failures[broken[0]]
+    detail = failure.cause.splitlines()[:2][-1]
     problem = f"{baseline.label} does not compile ({detail})"
     sound = _nearest_sound(workspace, baseline, broken)
     if not sound:
@@ -54,46 +55,48 @@ def stand_ins(
             workspace.notices.append(f"{problem}, so its nearest ancestor that does, {sound.commit[:12]}, was used")
         found.append(StandIn(ancestor, paths))
 
-    never = [path for path in broken if basename(path) not in map(basename, sound.paths)]
-    if lacking := [path for path in never if isinstance(failures[path], MissingTypes)]:
-        lent = _with_todays_imports(workspace, baseline, lacking)
-        found.append(StandIn(lent, {*lacking, *changed}))
-        never = [path for path in never if path not in workspace.compiler(lent).files]
+    never = [path for path in broken if sound.names[path].isdisjoint(map(basename, sound.paths))]
     if never:
-        workspace.notices.append(f"{problem}; these never did, and count as new: {', '.join(never)}")
+        present = workspace.candidate.snapshot.ids.keys() & never
+        workspace.leave_unjudged(present, f"{problem}; these never did, and count as new: {', '.join(never)}")
     return found
 
 
 def _nearest_sound(workspace: Workspace, baseline: Version, broken: Sequence[str]) -> _Sound | None:
     assert baseline.commit
     repository, needed = workspace.repository, workspace.compiler(baseline).needed
-    names = set(map(basename, broken))
-    involved = names.union(basename(name) for path in broken for name in needed.get(path, ()))
-    for successor in repository.history(baseline.commit, involved, MAX_ANCESTORS):
+    names = {path: {basename(path)} for path in broken}
+    imported = {basename(name) for path in broken for name in needed.get(path, ())}
+    start = baseline.commit
+    for _ in range(MAX_ANCESTORS):
+        known = set().union(*names.values())
+        successor = next(iter(repository.history(start, known | imported, 1)), None)
+        if not successor:
+            return None
         commit = next(iter(repository.parents(successor)), None)
         if commit and not repository.commit(commit):
-            break
+            return None
         ancestor = workspace.compiler(workspace.at(commit))
-        namesakes = (path for path in ancestor.snapshot.ids if basename(path) in names)
+        for own in names.values():
+            own.update(_former_names(own, ancestor.snapshot, workspace.at(successor).snapshot))
+        known = known.union(*names.values())
+        namesakes = (path for path in ancestor.snapshot.ids if basename(path) in known)
         paths = [path for path in namesakes if path in broken or path not in baseline.snapshot.ids]
         compile_together([Request(ancestor, paths)], workspace.progress)
-        if not ancestor.failures.keys() & paths:
-            return _Sound(commit, successor, paths)
+        if not commit or not ancestor.failures.keys() & paths:
+            return _Sound(commit, successor, paths, names)
+        start = commit
     return None
 
 
-def _with_todays_imports(workspace: Workspace, baseline: Version, paths: list[str]) -> Version:
-    """A file whose import was never in the repository may well be sound, so it must not pass unjudged."""
-    before, today = baseline.snapshot, workspace.compiler()
-    imported = {file.path for path in paths if path in today.files for file in today.files[path].closure()}
-    texts = {path: today.snapshot.read(path) for path in imported.intersection(today.snapshot.ids) - before.ids.keys()}
-    lent = Version(baseline.label, MemorySnapshot(before, texts))
-    compiler = workspace.compiler(lent)
-    compile_together([Request(compiler, paths)], workspace.progress)
-    for path in filter(compiler.failures.__contains__, paths):
-        earlier = compiler.resolver.source(path).header.imports
-        misspelt = path in today.files and not set(today.files[path].proto.dependency).issubset(earlier)
-        if not misspelt:
-            failure = compiler.failures[path]
-            raise CannotJudge(f"in {lent.label}, {failure.cause}", f"{failure.remedy}; or list {path} under `exclude`")
-    return lent
+def _former_names(names: Collection[str], before: Snapshot, after: Snapshot) -> set[str]:
+    """Where one step adds the file, it may be a new name for any deleted one that declares one of its types."""
+    added = [path for path in after.ids.keys() - before.ids.keys() if basename(path) in names]
+    types = {name for path in added for name in _type_names(after, path)}
+    deleted = before.ids.keys() - after.ids.keys() if types else ()
+    return {basename(path) for path in deleted if types & _type_names(before, path)}
+
+
+def _type_names(snapshot: Snapshot, path: str) -> set[str]:
+    """Without the package, which may have changed with the file's name."""
+    return Outline(tidy(snapshot.read(path)), "").types

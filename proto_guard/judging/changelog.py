@@ -23,7 +23,7 @@ def since_baselines(workspace: Workspace) -> Verdict:
     baselines = last_release + [it for it in given if not it.is_release] or [workspace.at(None)]
     comparisons = against_baselines(workspace, baselines)
     # A version that is new here is best described by how it differs from the one before it.
-    arrivals = [it for it in workspace.settings.lineages if _is_new(it.versions[-1], baselines)]
+    arrivals = [it for it in workspace.settings.lineages if it.versions[1:] and _is_new(it.versions[-1], baselines)]
     steps = [_last_step(workspace, lineage)._replace(changed=()) for lineage in arrivals]
     verdict = _verdict(workspace, [*comparisons, *steps])
     told_by_steps = {*verdict.beyond, *(change for step in steps for change in safe_changes(step.changes))}

@@ -16,7 +16,10 @@ def configured(settings: Settings) -> Sequence[Lineage]:
         raise CannotJudge(
             "no lineage is configured", 'add [[lineage]] with versions = ["foo/v1", "foo/v2"] to proto-guard.toml'
         )
-    return settings.lineages
+    if grown := [lineage for lineage in settings.lineages if len(lineage.versions) > 1]:
+        return grown
+    only = settings.lineages[0].versions[0]
+    raise CannotJudge(f"the lineage of {only} has no second version", "add one, or correct its pattern")
 
 
 def version_paths(workspace: Workspace, lineage: Lineage, version: str) -> list[str]:

@@ -39,7 +39,9 @@ def matrices(workspace: Workspace, *, of_lineages: bool) -> Matrices:
     else:
         tables = [filler.of_versions(_versions(workspace, specs or ["tags:v*"]))]
     workspace.progress("")
-    return Matrices(tables, [*workspace.notices, *remarks(workspace, filler.last_row)], details(filler.last_row))
+    return Matrices(
+        tables, [*workspace.notices, *remarks(workspace, filler.last_row)], details(workspace, filler.last_row)
+    )
 
 
 def _release_specs(workspace: Workspace) -> list[str]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.config.globs import is_within
 from proto_guard.config.settings import Lineage
+from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge
+from proto_guard.judging.lineages import version_paths
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.scope import Broken, Scope, compile_scopes
+from proto_guard.judging.unjudged import note_if_nothing_is_judged, note_templates, note_versions_beside_lineages
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Compiler, Request, compile_together
@@ -39,6 +42,8 @@ def plan(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]
     """All that a check of the candidate compares, oldest first."""
     comparisons = against_baselines(workspace, baselines)
     for lineage in _lineages_at_hand(workspace):
+        if lineage.versions and is_pattern(lineage.versions[0]):
+            version_paths(workspace, lineage, lineage.versions[0])  # raises, as the pattern matched nothing
         for index, new in enumerate(lineage.versions):
             steps = (within_lineage(workspace, lineage, old, new) for old in lineage.versions[:index])
             comparisons += (step._replace(changed=(), routine=True) for step in steps)
@@ -53,9 +58,14 @@ def against_baselines(workspace: Workspace, baselines: Sequence[Version]) -> lis
     for comparison in comparisons:
         for path in filter(workspace.selects, comparison.broken.now):
             raise comparison.new.failures[path]
+        note_templates(workspace, comparison.broken.templates)
         if workspace.options.all_files:
             for path in comparison.broken.all_along:
                 workspace.notices.append(f"{path} was not judged: it is unchanged, and compiles on neither side")
+    if baselines:
+        note_if_nothing_is_judged(workspace, baselines[-1])
+        added = set(comparisons[-1].changed) - comparisons[-1].old.snapshot.ids.keys()
+        note_versions_beside_lineages(workspace, added if comparisons[-1].paths else ())
     planned = []
     for group, comparison in zip(groups, comparisons, strict=True):
         if any(map(workspace.selects, comparison.broken.before)):
@@ -76,7 +86,7 @@ def between(
                 workspace, workspace.compiler(old, beside=new), workspace.compiler(new, beside=old), only
             )
     compile_scopes(workspace, list(scopes.values()), _load_later_stages)
-    return [_by_path(old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
+    return [_by_path(workspace, old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
 
 
 def on_files(
@@ -90,13 +100,13 @@ def on_files(
     failing = {*old.failures, *new.failures}
     old_files, new_files = ([side.files[path] for path in present[side] if path not in failing] for side in (old, new))
     broken = Broken(before=[path for path in present[old] if path in old.failures and path not in new.failures])
-    return Comparison((), old, new, Changes(old_files, new_files, guidance=guidance), broken=broken, paths=paths)
+    changes = Changes(old_files, new_files, guidance=guidance, judges=_judges(workspace, old, new))
+    return Comparison((), old, new, changes, broken=broken, paths=paths)
 
 
 def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -> Comparison:
     """Files pair by their path inside the version's folder; two single files pair whatever their names."""
     from proto_guard.changes.pairing import Changes
-    from proto_guard.judging.lineages import version_paths
 
     compiler = workspace.compiler()
     old_paths, new_paths = version_paths(workspace, lineage, old), version_paths(workspace, lineage, new)
@@ -122,11 +132,21 @@ def _pair_by_path(workspace: Workspace, old: Snapshot, new: Snapshot) -> bool:
     return isinstance(old, FolderSnapshot) and isinstance(new, FolderSnapshot)
 
 
-def _by_path(old: Version, scope: Scope) -> Comparison:
+def _by_path(workspace: Workspace, old: Version, scope: Scope) -> Comparison:
     from proto_guard.changes.pairing import Changes
 
-    changes = Changes(scope.files(scope.old), scope.files(scope.new))
+    changes = Changes(scope.files(scope.old), scope.files(scope.new), judges=_judges(workspace, scope.old, scope.new))
     return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken, scope.paths, old.commit)
+
+
+def _judges(workspace: Workspace, old: Compiler, new: Compiler) -> Callable[[str], bool]:
+    """A file in a submodule or a descriptor set is none of a side's own. One behind a link may be."""
+
+    def judges(path: str) -> bool:
+        own = (it for it in workspace.with_link_targets(path) if it in old.snapshot.ids or it in new.snapshot.ids)
+        return any(map(workspace.settings.judges, own))
+
+    return judges
 
 
 def _by_name(workspace: Workspace, old: Version, new: Version) -> Comparison:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from proto_guard.changes.importers import ImportIndex
+from proto_guard.judging.missing import missing_imports, missing_notice, touched_by_edit
 from proto_guard.judging.plan import Comparison
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Compiler
@@ -15,7 +16,7 @@ def _sides(comparisons: Sequence[Comparison]) -> list[Compiler]:
     return list(dict.fromkeys([*(it.new for it in comparisons), *(it.old for it in comparisons)]))
 
 
-def details(comparisons: Sequence[Comparison]) -> list[str]:
+def details(workspace: Workspace, comparisons: Sequence[Comparison]) -> list[str]:
     """What each side used, for --verbose."""
     lines = []
     for side in _sides(comparisons):
@@ -24,20 +25,28 @@ def details(comparisons: Sequence[Comparison]) -> list[str]:
         roots = ", ".join(sorted(own | side.resolver.roots_used)) or "none needed"
         compiled = f"compiled {len(files)} of {len(side.snapshot.ids)} files"
         lines.append(f"{side.snapshot.label}: import roots: {roots}; {compiled}")
+    if missing := missing_imports(_sides(comparisons)):
+        lines.append(missing_notice(missing, workspace.candidate.snapshot, most=len(missing)))
     return lines
 
 
 def remarks(workspace: Workspace, comparisons: Sequence[Comparison]) -> list[str]:
     settings, sides = workspace.settings, _sides(comparisons)
     notices = list(settings.buf.notices) if settings.buf else []
-    if missing := sorted({name for side in sides for names in side.missing.values() for name in names}):
-        notices.append(
-            f"import not found: {', '.join(missing)}. No type comes from there, so the check went on, but the options "
-            "defined there were not compared; to compare them, provide the file with `-I DIR` or `include`"
-        )
+    if touched := _touched_missing_imports(comparisons):
+        notices.append(missing_notice(touched, workspace.candidate.snapshot))
     if settings.protected_options and sides and sides[0].files:
         notices += _unknown_options(sides[0], settings.protected_options)
     return notices
+
+
+def _touched_missing_imports(comparisons: Sequence[Comparison]) -> list[str]:
+    names: set[str] = set()
+    for comparison in comparisons:
+        for path in comparison.changed:
+            if new := comparison.new.files.get(path):
+                names.update(touched_by_edit(comparison.old.files.get(path), new))
+    return sorted(names)
 
 
 def _unknown_options(candidate: Compiler, names: Sequence[str]) -> Iterator[str]:

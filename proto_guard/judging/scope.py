@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from proto_guard.judging.relevance import difference
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.schema.model import File
+from proto_guard.schema.text import is_template, tidy
 from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.snapshots.tracked import IndexSnapshot
 
 # Up to this many files, source positions come with the first compilation rather than a second.
 _FEW_FILES = 40
@@ -25,6 +28,7 @@ class Broken(NamedTuple):
     now: Sequence[str] = ()  # the change broke them or left them broken; the edited ones come first
     before: Sequence[str] = ()  # only on the old side
     all_along: Sequence[str] = ()  # on both sides, and unchanged
+    templates: Sequence[str] = ()  # changed, and never a schema
 
 
 class Scope:
@@ -65,8 +69,10 @@ class Scope:
         failed_before = self.paths.intersection(self.old.failures)
         fail_now = self.paths.intersection(self.new.failures)
         all_along = (failed_before & fail_now) - self.changed
-        now = sorted(fail_now - all_along, key=lambda path: (path not in self.changed, path))
-        return Broken(now, sorted(failed_before - fail_now), sorted(all_along))
+        templates = {path for path in fail_now - all_along if _is_template(path, self.old, self.new)}
+        now = sorted(fail_now - all_along - templates, key=lambda path: (path not in self.changed, path))
+        before = [path for path in failed_before - fail_now if not _is_template(path, self.old)]
+        return Broken(now, sorted(before), sorted(all_along), sorted(templates & self.changed))
 
     def files(self, side: Compiler) -> list[File]:
         sound = self.paths - self.old.failures.keys() - self.new.failures.keys()
@@ -84,9 +90,11 @@ class Scope:
             yield from self._add(set(filter(wanted, present)))
             return
         latest = self._edited  # also those that are not judged: a judged file may import them
+        # Their edits count where a judged field holds their types, at any depth.
+        foreign = self._dependencies | (present & self._edited) - self.changed - self.new.snapshot.links.keys()
         while not self._has_failed() and not present <= self.paths:
             reached = reached_by(sorted(latest), self.old, self.new, index, wanted)
-            reached.update(filter(wanted, index.importers(self._dependencies, transitive=True)))
+            reached.update(filter(wanted, index.importers(foreign, transitive=True)))
             if not reached:
                 return
             if len(reached) > 4 * _FEW_FILES:  # one importer that stops compiling ends the run, so try a few first
@@ -100,6 +108,8 @@ class Scope:
         yield self
         for path in paths.intersection(self.old.files, self.new.files):
             self._refuse_dangling_imports(path)
+        for path in self.changed & paths & self.new.files.keys():
+            self._refuse_forgotten_imports(path)
 
     def _has_failed(self) -> bool:
         return any(map(self._workspace.selects, self.broken.now))
@@ -107,15 +117,31 @@ class Scope:
     def _refuse_dangling_imports(self, path: str) -> None:
         """A missing import is borne if it may come from a registry, but not if this change deleted its types."""
         before, after = self.old.snapshot, self.new.snapshot
-        for imported in self.old.files[path].imports:
-            deleted = imported.path in before.ids and imported.path not in after.ids
-            if not deleted or imported.all_extensions or not self._settings.judges(imported.path):
+        file = self.new.files[path]
+        opaque = {name for imported in file.imports if imported.is_opaque for name in imported.symbols}
+        for imported in self.old.files[path].visible[1:]:
+            is_deleted = imported.path in before.ids and imported.path not in after.ids
+            is_own = is_deleted and self._settings.judges(imported.path) and not imported.all_extensions
+            is_needed = is_own or not opaque.isdisjoint(imported.symbols)
+            if not is_needed:
                 continue
-            if imported.name in self.new.missing.get(path, ()) or self._finds_stale_copy(path, imported.name):
+            if imported.name in file.missing_imports or (is_deleted and self._finds_stale_copy(path, imported.name)):
                 self.new.failures[path] = CannotJudge(
                     f'{path} does not compile: it imports "{imported.name}", but {imported.path} is gone',
                     "remove or correct the import",
                 )
+
+    def _refuse_forgotten_imports(self, path: str) -> None:
+        """The import is on disk, so it is no dependency: it was left out of the commit."""
+        snapshot, old = self.new.snapshot, self.old.files.get(path)
+        fresh = set(self.new.files[path].missing_imports).difference(old.missing_imports if old else ())
+        if not fresh or not isinstance(snapshot, IndexSnapshot):
+            return
+        untracked = (it for it, state in snapshot.checkout.status.items() if state == "?" and it not in snapshot.ids)
+        for forgotten in sorted(untracked):
+            if any(f"/{forgotten}".endswith(f"/{name}") for name in fresh):
+                cause = f"{path} imports {forgotten}, which is not staged"
+                self.new.failures[path] = CannotJudge(cause, f"git add {shlex.quote(forgotten)}")
 
     def _finds_stale_copy(self, path: str, name: str) -> bool:
         """One in ignored build output is no better than none."""
@@ -124,6 +150,12 @@ class Scope:
             if file.name == name and file.path not in snapshot.ids and file.path not in snapshot.attached():
                 return file.path in snapshot.remote_corners()
         return False
+
+
+def _is_template(path: str, *sides: Compiler) -> bool:
+    """A schema that was turned into a template is a broken schema."""
+    texts = (side.snapshot.read(path) for side in sides if path in side.snapshot.ids)
+    return all(is_template(tidy(text)) for text in texts)
 
 
 def _covered(baseline: Snapshot, paths: list[str]) -> set[str]:

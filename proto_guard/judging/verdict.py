@@ -56,9 +56,10 @@ def verdict_of(
         beyond=beyond,
         levels=_levels(workspace, comparisons, shown),
         baselines=list(dict.fromkeys(labels)),
-        changed_files=len(changed),
+        changed_files=len(changed | workspace.unjudged),
+        unjudged=sorted(workspace.unjudged),
         notices=list(dict.fromkeys([*workspace.notices, *remarks(workspace, comparisons)])),
-        details=details(comparisons),
+        details=details(workspace, comparisons),
         fail_on=workspace.settings.fail_on,
         routine=sorted(routine),
     )

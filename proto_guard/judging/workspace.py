@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +14,10 @@ from proto_guard.config.import_paths import import_paths
 from proto_guard.config.load import load_buf, load_settings, settings_on_disk
 from proto_guard.config.policy import Layer
 from proto_guard.config.settings import Settings
+from proto_guard.config.version_patterns import expanded
 from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
-from proto_guard.files import path_inside, read_if_present
+from proto_guard.files import OWN_FILE, path_inside
 from proto_guard.judging.options import Options
 from proto_guard.judging.versions import Version
 from proto_guard.schema.compiler import Compiler
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """Nothing in it is ever replaced. What a run has to say goes out through `notices` and `progress`."""
+    """Nothing in it is ever replaced. What a run has to say goes out through `notices`, `unjudged` and `progress`."""
 
     def __init__(
         self, options: Options, candidate: Version, settings: Settings, progress: Progress = no_progress
@@ -55,8 +56,10 @@ class Workspace:
             shipped=options.shipped or settings.shipped,
             import_flags=[options.folder / path for path in options.imports],
             buf=buf,
+            lineages=expanded(settings.lineages, self.candidate.snapshot.ids),
         )
         self.notices: list[str] = []
+        self.unjudged: set[str] = set()
         self.places: Places | None = None  # with none, every break blocks
         if self.checkout and (self.settings.shipped or not self.settings.against_is_given):
             self.places = Places(self.repository, self.settings.shipped)
@@ -106,6 +109,12 @@ class Workspace:
         trial._configure(options, self.configured, self.settings.buf)
         return trial
 
+    def leave_unjudged(self, changed: Iterable[str], why: str) -> None:
+        paths = list(changed)
+        if not paths or any(map(self.selects, paths)):
+            self.unjudged.update(filter(self.selects, paths))
+            self.notices.append(why)
+
     def selects(self, path: str) -> bool:
         """Whether a file is among the PATH arguments."""
         return not self._selected or any(is_within(path, place) for place in self._selected)
@@ -142,20 +151,28 @@ def in_repository(
         checkout.prepare(repository.commit("HEAD"), work_tree=not options.staged)
         snapshot = IndexSnapshot(checkout) if options.staged else WorkTreeSnapshot(checkout)
 
-    def committed_or_on_disk(name: str) -> bytes | None:
-        data = snapshot.read_any(name)
-        return read_if_present(repository.root, name) if data is None else data
-
-    settings = load_settings(repository.root, committed_or_on_disk, _chosen_file(options))
-    notices = []
-    # A waiver that stays behind would let through a commit that everyone else's check refuses.
-    name = settings.file.name if settings.file and not options.config else None
-    if (commit or options.staged) and settings.waivers and name and snapshot.read_any(name) is None:
-        settings = settings._replace(waivers=())
-        notices.append(f"the waivers in {name} do not count until it is in git: git add {name}")
+    chosen = _chosen_file(options)
+    settings = load_settings(repository.root, snapshot.read_any, chosen)
+    notices: list[str] = []
+    if not chosen and (commit or options.staged):
+        settings = _with_untracked_file(settings, snapshot, notices)
     workspace = Workspace(options, Version(snapshot.label, snapshot, commit), settings, progress)
     workspace.notices.extend(notices)
     return workspace
+
+
+def _with_untracked_file(tracked: Settings, snapshot: Snapshot, notices: list[str]) -> Settings:
+    """What stays behind must not let through a commit that everyone else's check refuses."""
+    if tracked.file:
+        if tracked.file.name != OWN_FILE and (snapshot.root / OWN_FILE).is_file():
+            notices.append(f"{OWN_FILE} does not count until it is in git, so {tracked.file.name} was used")
+        return tracked
+    untracked = settings_on_disk(snapshot.root)
+    strict = untracked.without_leniency()
+    if untracked.file and strict != untracked:
+        name = untracked.file.name
+        notices.append(f"the waivers and looser settings in {name} do not count until it is in git: git add {name}")
+    return strict
 
 
 def without_repository(options: Options, candidate: Version, progress: Progress = no_progress) -> Workspace:

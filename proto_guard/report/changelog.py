@@ -38,6 +38,7 @@ def data(verdict: Verdict, title: str) -> str:
         "warnings": [finding_data(finding) for finding in verdict.findings if finding.severity != "error"],
         **{kind: [change._asdict() for change in verdict.safe_changes if change.kind == kind] for kind in _KINDS},
         "notices": list(dict.fromkeys(verdict.notices)),
+        "unjudged": list(verdict.unjudged),
     }
     return dump(document)
 
@@ -67,6 +68,7 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
     }
     for change in verdict.safe_changes:
         sections[change.kind.capitalize()].append(named(change.message, change.symbol))
+    sections["Not judged"] = [name(path) for path in verdict.unjudged]
     if verdict.bump == "patch":
         files = count(verdict.changed_files, "file")
         sections["Changed"].append(f"only what no rule judges, such as comments, in {files}")

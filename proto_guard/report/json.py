@@ -23,6 +23,7 @@ def render(verdict: Verdict) -> str:
         "notices": list(verdict.notices),
         "hints": list(verdict.hints),
         "baselines": list(verdict.baselines),
+        "unjudged": list(verdict.unjudged),
     }
     return dump(document)
 

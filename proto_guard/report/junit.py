@@ -14,8 +14,8 @@ _NOT_IN_XML = re.compile("[\ufffe\uffff]")  # `printable` has dealt with the res
 def render(verdict: Verdict) -> str:
     totals = {
         "name": "proto-guard",
-        "tests": str(len(verdict.findings) or 1),
-        "failures": str(sum(map(verdict.blocks, verdict.findings))),
+        "tests": str(len(verdict.findings) + len(verdict.unjudged) or 1),
+        "failures": str(sum(map(verdict.blocks, verdict.findings)) + len(verdict.unjudged) * verdict.blocks_unjudged),
         "errors": "0",
         "time": "0",
     }
@@ -27,7 +27,11 @@ def render(verdict: Verdict) -> str:
         seen[finding.path, name] += 1
         repeat = seen[finding.path, name]  # viewers show only one case of a name
         suite.append(_case(finding, f"{name} ({repeat})" if repeat > 1 else name, verdict.blocks(finding)))
-    if not verdict.findings:  # some CI servers fail a report that holds no test
+    for path in verdict.unjudged:
+        case = SubElement(suite, "testcase", classname=_text(path), name="not judged", file=_text(path), time="0")
+        if verdict.blocks_unjudged:
+            SubElement(case, "failure", message="this changed file was not judged")
+    if not len(suite):  # some CI servers fail a report that holds no test
         SubElement(suite, "testcase", classname="proto-guard", name="no breaking changes", time="0")
     SubElement(suite, "system-out").text = _text(summary(verdict), *verdict.hints)
     SubElement(suite, "system-err").text = _text(*dict.fromkeys(verdict.notices))

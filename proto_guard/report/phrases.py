@@ -27,6 +27,8 @@ def summary(verdict: Verdict) -> str:
         parts.append(count(len(unwaived) - errors, "warning"))
     if len(verdict.findings) > len(unwaived):
         parts.append(f"{len(verdict.findings) - len(unwaived)} waived")
+    if verdict.unjudged:
+        parts.append(f"{count(len(verdict.unjudged), 'file')} not judged")
     against = f" against {baseline_names(verdict.baselines)}" if verdict.baselines else ", with no baseline"
     levels = f"level{'s' * (len(verdict.levels) > 1)} {' and '.join(verdict.levels)}"
     return f"{', '.join(parts)} ({count(verdict.changed_files, 'changed file')}{against}, {levels})"

@@ -29,6 +29,7 @@ _JSON_FORMS = {
     **{f"google.protobuf.{name}": name for name in _OWN_JSON_FORM},
 }
 NOT_UTF8 = b"\xff"
+UNKNOWN_STRUCTURE = Harm("wire", note="an import is missing, so the structure of the type is unknown")
 
 
 def json_form(kind: Message | Enum) -> str | None:
@@ -38,9 +39,11 @@ def json_form(kind: Message | Enum) -> str | None:
 
 @remembered
 def is_writable(message: Message) -> bool:
-    """Whether its required messages come to an end, and soon. Those of one that requires itself never do."""
+    """Whether its required messages come to an end, and soon, and none is opaque."""
     needed = [message]
     for holder in needed:
+        if holder.is_opaque:
+            return False
         fields = (field for field in holder.fields if field.required or holder.is_map_entry)
         needed += (field.message for field in fields if field.message)
         if len(needed) > _MOST_REQUIRED_MESSAGES:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from proto_guard.changes.events import Kept
 from proto_guard.levels import Side
-from proto_guard.rules.encoding import NOT_UTF8, another, same_family, telling, value_harms
+from proto_guard.rules.encoding import NOT_UTF8, UNKNOWN_STRUCTURE, another, same_family, telling, value_harms
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value
 from proto_guard.schema.model import MAP_KEY, Field
@@ -25,7 +25,9 @@ def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Fiel
 @rule(
     "field-type-changed", Kept, Field, level="wire",
     why="A value written as one type is cut short, misread, dropped or refused when it is read as another. "
-    "Two message or enum types are compared by structure, so the level is the one at which they really differ.",
+    "Two message or enum types are compared by structure, so the level is the one at which they really differ. "
+    "That covers an edit to a type in an excluded file or a submodule. An opaque type's structure is unknown, so a "
+    "change to or from one breaks `wire`.",
     fix="Keep the field's type, and add a new field with the new one.",
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int32 qty = 1; }",
@@ -35,7 +37,9 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     swaps = []
     for slot, via in _slots(pair):
         old, new = slot.old.message or slot.old.enum, slot.new.message or slot.new.enum
-        if slot.old.kind != slot.new.kind:
+        if any(kind and kind.is_opaque for kind in (old, new)):  # then not even its kind is known
+            harms += [UNKNOWN_STRUCTURE] if slot.old.type_text != slot.new.type_text else []
+        elif slot.old.kind != slot.new.kind:
             harms += [routed(harm, via) for way in directions(slot) for harm in value_harms(*way)]
         elif old and new and not context.pairing.same_type(old, new):
             swaps.append(Swap(old, new, (*via, (slot.old, slot.new))))
@@ -43,13 +47,19 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
             swaps.append(Swap(old, new, ((slot.old, slot.new),)))
     if not harms and not swaps:
         return
-    if _presence_changed(pair) and (pair.old.kind == "message") != (pair.new.kind == "message"):
+    if (
+        UNKNOWN_STRUCTURE not in harms
+        and _presence_changed(pair)
+        and (pair.old.kind == "message") != (pair.new.kind == "message")
+    ):
         harms.append(presence_hazard(pair))  # an empty message is read as no bytes at all
     before, after = pair.old.type_text, pair.new.type_text
     if before == after and harms:  # a message became an enum of the same name, or the other way round
         slot = next(slot for slot, _ in _slots(pair) if slot.old.kind != slot.new.kind)
         before, after = f"{slot.old.kind} {before}", f"{slot.new.kind} {after}"
-    if before == after:
+    if before == after and swaps[-1].old.file.path == swaps[-1].new.file.path:
+        change, what = None, f"with its type, {before} of {swaps[-1].new.file.path}"
+    elif before == after:
         old_home, new_home = swaps[-1].old.file.path, swaps[-1].new.file.path
         change, what = f"{old_home} -> {new_home}", f"from the {before} of {old_home} to that of {new_home}"
     else:
@@ -58,8 +68,9 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
         if not swaps or bool(pair.old.entry) == bool(pair.new.entry):
             harms.append(CODE)
     name = pair.old.name
+    fix = f"keep {name} as {before} and add a new field" if change else f"keep {before} compatible with what it was"
     part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
-    yield Claim(f"{NAME} changed {what}", f"keep {name} as {before} and add a new field", harms, change, swaps, part)
+    yield Claim(f"{NAME} changed {what}", fix, harms, change, swaps, part)
 
 
 @rule(
@@ -191,6 +202,9 @@ def default_text(field: Field) -> str:
 )  # fmt: skip
 def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
+    if old.holds_opaque or new.holds_opaque:
+        yield from _opaque_default_changed(old, new)
+        return
     if not (old.has_default or new.has_default or old.enum or new.enum) or old.default is None or new.default is None:
         return
     before, after = default_text(old), default_text(new)
@@ -208,3 +222,11 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim
         harms = [hazard("package", "a required field is always written, so only new instances differ")]
     message = f"the default of {NAME} changed from {before} to {after}"
     yield Claim(message, f"keep the default {before}", harms, f"{before} -> {after}", part=_DEFAULT)
+
+
+def _opaque_default_changed(old: Field, new: Field) -> Iterator[Claim]:
+    """Only an enum has a default. The numbers behind its names are unknown."""
+    before, after = (it.file.opaque_defaults.get(it.full_name) or it.proto.default_value or "none" for it in (old, new))
+    if before != after and old.type_text == new.type_text:
+        message = f"the default of {NAME} changed from {before} to {after}"
+        yield Claim(message, f"keep the default {before}", [UNKNOWN_STRUCTURE], f"{before} -> {after}")

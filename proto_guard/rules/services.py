@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Deleted, Kept
+from proto_guard.rules.encoding import UNKNOWN_STRUCTURE
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, hazard, rule
 from proto_guard.schema.model import Message, Method
 
@@ -33,7 +34,13 @@ def _swapped(role: str, old: Message, new: Message, part: tuple[int, ...], conte
         before, after = (old.full_name, new.full_name) if renamed else (old.file.path, new.file.path)
         message = f"the {role} of {NAME} changed from {before} to {after}"
         fix = f"keep {old.full_name} as the {role}, and add a new RPC"
-        yield Claim(message, fix, [CODE] if renamed else [], f"{before} -> {after}", [Swap(old, new)], part)
+        if old.is_opaque or new.is_opaque:
+            yield Claim(message, fix, [UNKNOWN_STRUCTURE, CODE], f"{before} -> {after}", part=part)
+        elif before == after:
+            message = f"the {role} of {NAME} changed with its type, {old.full_name} of {after}"
+            yield Claim(message, f"keep {old.full_name} compatible with what it was", [], None, [Swap(old, new)], part)
+        else:
+            yield Claim(message, fix, [CODE] if renamed else [], f"{before} -> {after}", [Swap(old, new)], part)
 
 
 @rule(

@@ -21,10 +21,12 @@ _STYLES: tuple[Style, ...] = ("typical", "lowest", "highest")
 
 
 def can_exist(message: Message) -> bool:
-    """False if its required fields lead round in a circle."""
+    """False if its required fields lead round in a circle, or to an opaque type."""
     sound: set[Message] = set()
     path = [message]
     while path:
+        if path[-1].is_opaque:
+            return False
         needed = (field.message for field in path[-1].fields if field.required and field.message)
         following = next((inner for inner in needed if inner not in sound), None)
         if following in path:

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.schema.imports import Resolver, is_import_name
-from proto_guard.schema.sources import Source, installed
-from proto_guard.schema.text import drop_options
+from proto_guard.schema.imports import Resolver, relative_path
+from proto_guard.schema.sources import Source
 from proto_guard.snapshots.snapshot import READ_AHEAD
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 BATCH_BYTES = 3_000_000
 _OPEN_BATCHES = 8
-# Stands in for a missing import, so that a file that took only options from it still compiles.
-_PLACEHOLDER = b'syntax = "proto2";'
 
 
 class Batch:
@@ -26,6 +19,7 @@ class Batch:
         self._resolver = resolver
         self.targets: dict[str, str] = {}  # path -> import name
         self.sources: dict[str, Source | None] = {}  # import name -> file, or None where it is missing
+        self.renamed: dict[str, dict[str, str]] = {}  # an importer's path -> an import as written -> as compiled
         self.size = 0
         self._names: dict[str, str] = {}  # path -> import name
 
@@ -34,13 +28,17 @@ class Batch:
         if self._names.get(target.path, name) != name or self.sources.get(name, target) is not target:
             return False
         gained: dict[str, Source | None] = {} if name in self.sources else {name: target}
+        renamed: dict[str, dict[str, str]] = {}
         queue = [target] if gained else []
         for importer in queue:
-            for imported in importer.header.imports:
+            for written in importer.header.imports:
+                imported = self._name_for(importer, written, gained, is_lax=bool(renamed))
+                if imported != written:
+                    renamed.setdefault(importer.path, {})[written] = imported
                 # Within one target's imports the first meaning holds, as it would for protoc.
                 if imported in gained:
                     continue
-                source = self._resolver.resolve(importer, imported)
+                source = self._resolver.resolve(importer, written)
                 if imported in self.sources:
                     if self.sources[imported] is not source:
                         return False
@@ -51,17 +49,33 @@ class Batch:
                 if source:
                     queue.append(source)
         self.sources.update(gained)
+        self.renamed.update(renamed)
         self._names.update((source.path, name) for name, source in gained.items() if source)
         self.size += sum(len(source.text) for source in queue)
         self.targets[target.path] = name
         return True
+
+    def _name_for(self, importer: Source, written: str, gained: dict[str, Source | None], *, is_lax: bool) -> str:
+        """protobuf.js knows a file by its path, however it is reached. `is_lax` once such an import was met."""
+        path = relative_path(importer.path, written)
+        if not path and not is_lax:
+            return written
+        source = self._resolver.resolve(importer, written)
+        if not source:
+            return path or written
+        if earlier := next((name for name, other in gained.items() if other is source), None):
+            return earlier
+        name = self._resolver.import_name(source) if path else written
+        return source.path if name in gained else name
 
     def imports_of(self, name: str, *, public_only: bool = False) -> list[str]:
         """The file and all that it imports, nearest first."""
         queue, seen = [name], {name}
         for current in queue:
             if source := self.sources[current]:
-                followed = source.header.public if public_only and current != name else source.header.imports
+                written = source.header.public if public_only and current != name else source.header.imports
+                renamed = self.renamed.get(source.path)
+                followed = [renamed.get(it, it) for it in written] if renamed else written
                 queue += (imported for imported in dict.fromkeys(followed) if imported not in seen)
                 seen.update(followed)
         return queue
@@ -69,40 +83,6 @@ class Batch:
     def missing_for(self, name: str) -> list[str]:
         """The missing files whose names this one could have used."""
         return [imported for imported in self.imports_of(name, public_only=True) if not self.sources[imported]]
-
-    def contents(self) -> tuple[dict[str, bytes | FileDescriptorProto], Mapping[str, frozenset[str]]]:
-        """What protoc reads under each name, and the options dropped from each file."""
-        contents: dict[str, bytes | FileDescriptorProto] = {}
-        dropped: dict[str, frozenset[str]] = {}
-        whole = all(self.sources.values())
-        for name, source in self.sources.items():
-            if not source:
-                if is_import_name(name) and name.isprintable():
-                    contents[name] = _PLACEHOLDER
-            elif source.descriptor:
-                contents[name] = source.descriptor
-            elif source is installed(name) and not all(map(self._is_installed, source.header.imports)):
-                # An older vendored copy of an option's definition may not know the values that this file uses.
-                contents[name], _ = drop_options(source.text, lambda _: False)
-            elif whole or not self.missing_for(name):
-                contents[name] = source.text
-            else:
-                contents[name], dropped[name] = drop_options(source.text, self._definitions(name, source))
-        return contents, dropped
-
-    def _is_installed(self, name: str) -> bool:
-        return self.sources[name] is installed(name)
-
-    def _definitions(self, name: str, source: Source) -> Callable[[str], bool]:
-        visible = (self.sources[imported] for imported in self.imports_of(name, public_only=True))
-        known = {extension for file in visible if file for extension in file.extension_names}
-        package = f"{source.header.package}."
-
-        def is_defined(written: str) -> bool:
-            scopes = (full.removesuffix(written) for full in known if f".{full}".endswith(f".{written}"))
-            return any(package.startswith(scope) or scope.startswith(package) for scope in scopes)
-
-        return is_defined
 
 
 def plan(resolver: Resolver, paths: list[str], failures: dict[str, CannotJudge]) -> Iterator[Batch]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from proto_guard.console import Progress, no_progress
@@ -14,10 +14,13 @@ from proto_guard.schema.batches import Batch, plan
 from proto_guard.schema.imports import ImportPaths, Resolver
 from proto_guard.schema.model import File
 from proto_guard.schema.protoc import Diagnostic, Outcome, Run
+from proto_guard.schema.staging import Gaps, Staging
 from proto_guard.snapshots.snapshot import Snapshot
 
+_NO_GAPS = Gaps()
 _MAX_RUNS = 8
 _SLOW_BATCH_BYTES = 1_000_000
+_LEGACY_ENUM_NAMES = "if you ignore case and strip out the enum name prefix"
 _CLASH = re.compile(r"is already defined|has already been used")
 
 
@@ -29,7 +32,7 @@ class Compiler:
         self.files: dict[str, File] = {}
         self.failures: dict[str, CannotJudge] = {}
         self.needed: dict[str, list[str]] = {}  # a failed file's path -> all the import names that it leads to
-        self.missing: dict[str, list[str]] = {}  # a compiled file's path -> the imports that it did without
+        self._legacy_enums: set[str] = set()  # the paths that need an older compiler's leniency
 
     def compile(self, paths: Iterable[str], *, positions: bool = False) -> list[File]:
         """The compiled files, in order. Raises for the first that does not compile."""
@@ -46,16 +49,19 @@ class Compiler:
 
         return sorted(path for path in set(paths) if path not in self.failures and not done(path))
 
-    def _accept(self, batch: Batch, outcome: Outcome, dropped: Mapping[str, frozenset[str]], positions: bool) -> None:
+    def _accept(self, batch: Batch, staging: Staging, outcome: Outcome, positions: bool) -> None:
         from google.protobuf.descriptor_pb2 import SourceCodeInfo
 
         files = {}
         shared_runtime: list[object] = []
         for proto in outcome.files:
-            source = batch.sources[proto.name]
+            source = batch.sources.get(proto.name)
             file = files[proto.name] = File(source.path if source else proto.name, proto)
             file.shared_runtime = shared_runtime
-            file.unread_options = dropped.get(proto.name, frozenset())
+            gaps = staging.gaps.get(proto.name, _NO_GAPS)
+            file.missing_imports = gaps.imports
+            file.unread_options = gaps.options
+            file.opaque_defaults = gaps.defaults
             file.text = source.text if source and not source.descriptor else None
             if positions:
                 file.source_info = SourceCodeInfo()
@@ -66,10 +72,8 @@ class Compiler:
             file.imports = [files[name] for name in names if name in files]
         for path, name in batch.targets.items():
             self.files.setdefault(path, files[name]).source_info = files[name].source_info
-            if name in dropped:
-                self.missing[path] = batch.missing_for(name)
 
-    def _reject(self, batch: Batch, outcome: Outcome) -> list[list[str]]:
+    def _reject(self, batch: Batch, staging: Staging, outcome: Outcome) -> list[list[str]]:
         """Record what failed for good, and return the groups of files to try again."""
         from proto_guard.schema.diagnosis import explain, explain_crash
 
@@ -79,12 +83,15 @@ class Compiler:
                 self._fail(batch, paths[0], explain_crash(self.resolver.source(paths[0]), outcome.crash))
                 return []
             return _halves(paths)
+        if self._allow_legacy_enums(batch, outcome):
+            return [paths]
         errors: dict[str, list[Diagnostic]] = {}
         for error in outcome.errors:
             errors.setdefault(error.name, []).append(error)
         clashing = {name for name, found in errors.items() if any(_CLASH.search(error.text) for error in found)}
+        clashing.update([name for name in errors if clashing.intersection(staging.opaque_files(name))])
         sound, doubtful = [], []
-        explained: dict[str, CannotJudge] = {}
+        explained: dict[tuple[str, bool], CannotJudge] = {}
         for path, name in batch.targets.items():
             bad = [imported for imported in batch.imports_of(name) if imported in errors]
             if not bad:
@@ -93,17 +100,26 @@ class Compiler:
                 doubtful.append(path)  # two files that define one name may each be fine alone
             else:
                 cause = next(found for found in errors if found in bad)
-                source, absent = batch.sources[cause], bool(self.snapshot.absent_submodules())
+                source = batch.sources[cause]
                 assert source
-                if cause not in explained:
+                is_import = cause != name
+                if (cause, is_import) not in explained:
                     names = [name for name, other in batch.sources.items() if other is source]
-                    explained[cause] = explain(
-                        source, errors[cause], names, batch.missing_for(cause), submodules_absent=absent
+                    found = [error for it in (*staging.opaque_files(cause), cause) for error in errors.get(it, ())]
+                    explained[cause, is_import] = explain(
+                        source, found, names, batch.missing_for(cause), is_import=is_import
                     )
-                self._fail(batch, path, explained[cause])
+                self._fail(batch, path, explained[cause, is_import])
         if len(sound) == len(paths):
             raise AssertionError(f"protoc failed without blaming an input: {outcome.errors}")
         return [sound, *(_halves(doubtful) if len(doubtful) > len(sound) else [doubtful])]
+
+    def _allow_legacy_enums(self, batch: Batch, outcome: Outcome) -> bool:
+        """Whether that makes another try worth while."""
+        sources = (batch.sources[error.name] for error in outcome.errors if _LEGACY_ENUM_NAMES in error.text)
+        paths = {source.path for source in sources if source} - self._legacy_enums
+        self._legacy_enums |= paths
+        return bool(paths)
 
     def _fail(self, batch: Batch, path: str, failure: CannotJudge) -> None:
         self.failures[path] = failure
@@ -126,9 +142,9 @@ class _Job:
     def __init__(self, request: Request, batch: Batch) -> None:
         self.request = request
         self.batch = batch
-        contents, self.dropped = batch.contents()
+        self.staging = Staging(batch, request.compiler._legacy_enums)
         targets, retain_options = list(batch.targets.values()), request.compiler.retain_options
-        self.run = Run(contents, targets, positions=request.positions, retain_options=retain_options)
+        self.run = Run(self.staging.contents, targets, positions=request.positions, retain_options=retain_options)
 
 
 def _jobs(request: Request) -> Iterator[_Job]:
@@ -166,10 +182,11 @@ def compile_together(
             running.popleft()
             compiler = job.request.compiler
             if outcome.files:
-                compiler._accept(job.batch, outcome, job.dropped, job.request.positions)
+                compiler._accept(job.batch, job.staging, outcome, job.request.positions)
                 finished += len(job.batch.targets)
             else:
-                waiting += (_jobs(job.request._replace(paths=paths)) for paths in compiler._reject(job.batch, outcome))
+                retries = compiler._reject(job.batch, job.staging, outcome)
+                waiting += (_jobs(job.request._replace(paths=paths)) for paths in retries)
             progress(f"compiled {finished} of {total} files")
     finally:
         for job in running:

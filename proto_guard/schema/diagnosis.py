@@ -12,16 +12,11 @@ from proto_guard.schema.sources import Source
 from proto_guard.schema.text import character_column, tokens
 
 _SHOWN_ERRORS = 5
-_UNDEFINED = re.compile(r'"\.?([\w.]+)" (?:is not defined|is resolved to)')
-_EXCLUDE = "list it under `exclude` in proto-guard.toml"
-
-
-class MissingTypes(CannotJudge):
-    """The file may be sound: an import that it needs is not here."""
+_EXCLUDE = "under `exclude` in proto-guard.toml"
 
 
 def explain(
-    source: Source, errors: list[Diagnostic], names: list[str], missing: list[str], *, submodules_absent: bool
+    source: Source, errors: list[Diagnostic], names: list[str], missing: list[str], *, is_import: bool
 ) -> CannotJudge:
     """`names` are those that the file was imported by; `missing`, its own imports that were not found."""
     if named := diagnose_text(source.path, source.text):
@@ -30,28 +25,24 @@ def explain(
     if len(errors) > _SHOWN_ERRORS:
         shown.append(f"and {len(errors) - _SHOWN_ERRORS} more")
     if forbidden := [name for name in missing if not is_import_name(name)]:
-        cause = f'{source.path} imports "{forbidden[0]}", but protoc takes no `.`, `..`, backslash or absolute path'
+        refused = "backslash, absolute path or `..` beyond the top"
+        cause = f'{source.path} imports "{forbidden[0]}", but protoc takes no {refused}'
         return CannotJudge(cause, "name the file from its import root")
     if any('already defined in file "' in error.text for error in errors) and len(names) > 1:
         cause = f"{source.path} is imported under two names, {' and '.join(names)}, so protoc takes it for two files"
         return CannotJudge(cause, "import it by one name everywhere")
-    undefined = [found[1] for error in errors if (found := _UNDEFINED.search(error.text))]
-    if missing and undefined:
-        folders = {name.rpartition(".")[0].replace(".", "/") for name in undefined}
-        likely = [name for name in missing if name.rpartition("/")[0] in folders] or missing
-        cause = f"{source.path} needs types from an import that was not found: {', '.join(likely)}"
-        remedy = "provide it with `-I DIR`, or list a folder or a descriptor set under `include` in proto-guard.toml"
-        if submodules_absent:
-            remedy = f"run `git submodule update --init`, or {remedy}"
-        return MissingTypes("\n".join([cause, *shown]), remedy)
     if source.descriptor:
         return CannotJudge("\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the set again")
-    remedy = f"correct the schema; if it is broken on purpose, {_EXCLUDE}"
+    # Leaving a file out does not keep it from being compiled for those that import it.
+    left_out = "the files that import it" if is_import else "it"
+    remedy = f"correct the schema; if it is broken on purpose, list {left_out} {_EXCLUDE}"
     return CannotJudge("\n".join([f"{source.path} does not compile", *shown]), remedy)
 
 
 def explain_crash(source: Source, how: str) -> CannotJudge:
-    return CannotJudge(f"the compiler crashed on {source.path} ({how})", f"simplify it or its imports, or {_EXCLUDE}")
+    return CannotJudge(
+        f"the compiler crashed on {source.path} ({how})", f"simplify it or its imports, or list it {_EXCLUDE}"
+    )
 
 
 def _describe(source: Source, error: Diagnostic) -> str:

@@ -73,10 +73,17 @@ class Resolver:
         """None if no file has that name. A tie is an error."""
         key = (importer.path, name)
         if key not in self._resolved:
-            found = self._resolved[key] = self._find(importer, name) if is_import_name(name) else None
+            found = self._find(importer, name) if is_import_name(name) else self._relative(importer, name)
+            self._resolved[key] = found
             if found and (found.path in self.snapshot.ids or found.path in self._untracked):
                 self.roots_used.add(_root(found.path, name) or ".")
         return self._resolved[key]
+
+    def _relative(self, importer: Source, name: str) -> Source | None:
+        path = relative_path(importer.path, name)
+        if path and (path in self.snapshot.ids or path in self._attached.like(path)):
+            return self.source(path)
+        return None
 
     def _find(self, importer: Source, name: str) -> Source | None:
         if name in self.snapshot.descriptors:
@@ -120,8 +127,10 @@ class Resolver:
 
     def _may_be_called(self, path: str, name: str, importer: Source) -> bool:
         """buf/validate/validate.proto ends with validate/validate.proto, but its package says it is another file."""
-        if "/" not in name or _is_under(importer.path, _root(path, name)):
+        if _is_under(importer.path, _root(path, name)):
             return True
+        if "/" not in name:
+            return _may_be_bare_import(importer, self.source(path), name)
         by_package = _name_by_package(self.source(path))
         return by_package is None or len(by_package) <= len(name) or _refers_to(importer, self.source(path))
 
@@ -193,6 +202,14 @@ def is_import_name(name: str) -> bool:
     return not {"", ".", ".."} & set(name.split("/")) and not re.search(r"^[A-Za-z]:/|[\\\0]", name)
 
 
+def relative_path(importer: str, name: str) -> str | None:
+    """The path that `./a.proto` or `../a.proto` means to protobuf.js. None for other names, and beyond the top."""
+    if not name.startswith(("./", "../")):
+        return None
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), name))
+    return path if is_import_name(path) else None
+
+
 def possible_names(paths: Iterable[str]) -> set[str]:
     """Every name that some root would give one of the files."""
     return {path.split("/", cut)[-1] for path in paths for cut in range(path.count("/") + 1)}
@@ -224,6 +241,17 @@ def _shared(one: list[str], other: list[str]) -> int:
 def _name_by_package(source: Source) -> str | None:
     name = posixpath.join(source.header.package.replace(".", "/"), posixpath.basename(source.path))
     return name if source.header.package and f"/{source.path}".endswith(f"/{name}") else None
+
+
+def _may_be_bare_import(importer: Source, source: Source, name: str) -> bool:
+    """Many unrelated files are called options.proto, so one in another folder needs more than its name."""
+    if any(other != name and f"/{source.path}".endswith(f"/{other}") for other in importer.header.imports):
+        return False
+    if name in importer.header.public or source.header.public:
+        return True
+    if source.header.package:
+        return _refers_to(importer, source)
+    return any(declared.encode() in importer.text for declared in source.type_names | source.extension_names)
 
 
 def _refers_to(importer: Source, source: Source) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -21,6 +21,7 @@ _KINDS = (
 _GROUP, _REQUIRED, _REPEATED = 10, 2, 3
 _LITE_RUNTIME = 3
 MAP_KEY, MAP_VALUE = 1, 2  # the field numbers in a map's entry
+OPAQUE_FOLDER = "proto-guard-opaque/"  # holds the empty declarations of types whose import is missing
 Default = int | float | bytes | None
 T = TypeVar("T", bound="Element")
 
@@ -52,6 +53,11 @@ class Element:
         """One file can be compiled more than once, so elements are told apart by this."""
         return self.file.path, self.full_name
 
+    @property
+    def is_opaque(self) -> bool:
+        """Whether only its name is known, because the file that defines it is missing."""
+        return self.file.name.startswith(OPAQUE_FOLDER)
+
     @cached_property
     def features(self) -> Features:
         assert self.parent
@@ -82,6 +88,8 @@ class File(Element):
         self.text: bytes | None = None  # what protoc read, where it read text
         self.source_info: pb.SourceCodeInfo | None = None
         self.unread_options: frozenset[str] = frozenset()  # dropped because their definition is missing
+        self.missing_imports: Sequence[str] = ()
+        self.opaque_defaults: Mapping[str, str] = {}  # as written, by the field's full name
         self.shared_runtime: list[Any] = []  # where `runtime_for` keeps its pool
         self._found: dict[str, Element | None] = {}
 
@@ -308,6 +316,12 @@ class Field(Element):
     def entry(self) -> Message | None:
         """A map's entry message."""
         return self.message if self.repeated and self.message and self.message.is_map_entry else None
+
+    @property
+    def holds_opaque(self) -> bool:
+        """Whether its type, or its map's value type, is opaque."""
+        value = self.entry.by_number[MAP_VALUE] if self.entry else self
+        return bool(value.message and value.message.is_opaque)
 
     @property
     def in_map(self) -> bool:

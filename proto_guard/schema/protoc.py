@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.sources import compiler_folder
+from proto_guard.schema.text import escaped
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -59,7 +60,7 @@ class Run:
 
     def _start(self, contents: Contents, targets: Sequence[str], flags: list[str]) -> None:
         arguments = ["-Iin", "-oout", "--include_imports", *flags, _ENTRY]
-        imports = "".join(f'import public "{_escaped(name)}";\n' for name in targets)
+        imports = "".join(f'import public "{escaped(name)}";\n' for name in targets)
         entry = f'syntax = "proto2";\noption optimize_for = LITE_RUNTIME;\n{imports}'.encode()
         texts = {name: text for name, text in contents.items() if isinstance(text, bytes)} | {_ENTRY: entry}
         for folder in {name.rpartition("/")[0] for name in texts}:
@@ -136,10 +137,6 @@ class Run:
             self._process.wait()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def _escaped(name: str) -> str:
-    return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()
 
 
 def _no_room(reason: str | None) -> CannotJudge:

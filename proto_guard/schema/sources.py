@@ -12,7 +12,8 @@ from proto_guard.errors import CannotJudge
 from proto_guard.schema.features import raw_fields
 from proto_guard.schema.limits import check_nesting
 from proto_guard.schema.model import File
-from proto_guard.schema.text import Header, extension_names, header, tidy
+from proto_guard.schema.outline import Outline
+from proto_guard.schema.text import Header, header, tidy
 from proto_guard.snapshots.snapshot import Reader, check_size
 
 if TYPE_CHECKING:
@@ -45,8 +46,16 @@ class Source:
         return header(self.text)
 
     @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.text, self.header.package)
+
+    @cached_property
+    def type_names(self) -> set[str]:
+        return self.outline.types
+
+    @cached_property
     def extension_names(self) -> set[str]:
-        return extension_names(self.text, self.header.package)
+        return self.outline.extensions if b"extend" in self.text else set()
 
 
 class DescribedSource(Source):
@@ -60,6 +69,11 @@ class DescribedSource(Source):
         imports = (*descriptor.dependency, *descriptor.option_dependency)
         public = frozenset(name for index, name in enumerate(imports) if index in descriptor.public_dependency)
         self.header = Header(descriptor.package, imports, public)
+
+    @cached_property
+    def type_names(self) -> set[str]:
+        file = File(self.path, self.descriptor)
+        return {kind.full_name for kind in (*file.all_messages, *file.all_enums)}
 
     @cached_property
     def extension_names(self) -> set[str]:

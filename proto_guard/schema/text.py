@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from proto_guard.files import to_utf8
@@ -18,6 +18,9 @@ _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
 _STRINGS = rb"(?:(?:%s)%s*)+" % (_STRING, _GAP)
 _IMPORT = re.compile(rb"import%s*(?:(?P<how>public|weak|option)%s*)?(?P<name>%s);" % (_GAP, _GAP, _STRINGS))
 _PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
+_TEMPLATE_MARK = re.compile(
+    rb"@\w+@|%\w+%|\$[{(\w]|\{\{|\{%|<%|\bpackage\s+[\w.]*[{<]|^\s*#\s*(?:if|include|define)", re.MULTILINE
+)
 _TAB = ord("\t")
 
 
@@ -111,41 +114,49 @@ def character_column(line: bytes, protoc_column: int) -> int:
     return len(line[:offset].decode(errors="replace")) + 1
 
 
-def extension_names(text: bytes, package: str) -> set[str]:
-    """The full names of the extensions that the text declares."""
-    names: set[str] = set()
-    if b"extend" not in text:
-        return names
-    words = [token.text for token in tokens(text)]
-    keywords: list[bytes] = []  # of the open blocks
-    scopes = [package]
-    for index, word in enumerate(words):
-        if word == b"{":
-            keywords.append(words[index - 2])
-            scopes.append(words[index - 1].decode(errors="replace") if keywords[-1] == b"message" else "")
-        elif word == b"}" and keywords:
-            del keywords[-1], scopes[-1]
-        elif word == b"=" and keywords[-1:] == [b"extend"]:
-            names.add(".".join(filter(None, [*scopes, words[index - 1].decode(errors="replace")])))
-    return names
+def rename_imports(text: bytes, names: Mapping[str, str]) -> bytes:
+    """Those imports are blanked out and written anew at the end, which keeps every other token in its place."""
+    blanked = bytearray(text)
+    added = []
+    for found in _statements(_IMPORT, text):
+        if name := names.get(_import_name(found["name"])):
+            blanked[found.start() : found.end()] = _blank(found[0])
+            added.append(b'\nimport %s "%s";' % (found["how"] or b"", escaped(name).encode()))
+    return bytes(blanked) + b"".join(added)
 
 
-def drop_options(text: bytes, is_defined: Callable[[str], bool]) -> tuple[bytes, frozenset[str]]:
-    """Blank out the custom options that nothing defines, keeping every other token in its place."""
+def escaped(name: str) -> str:
+    """For use between quotes."""
+    return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()
+
+
+def _blank(text: bytes) -> bytes:
+    return re.sub(rb"[^\n\t]", b" ", text)
+
+
+def is_template(text: bytes) -> bool:
+    """Whether it has, outside comments and strings, a mark that a generator fills in and that no schema can hold."""
+    return bool(_TEMPLATE_MARK.search(_NOT_CODE.sub(b" ", text)))
+
+
+def drop_options(
+    text: bytes, is_defined: Callable[[str], bool], also_at: Collection[int] = ()
+) -> tuple[bytes, frozenset[str]]:
+    """Blank out the custom options that nothing defines, and those at these offsets. All else stays in place."""
     found = list(tokens(text))
     blanked = bytearray(text)
     dropped: set[str] = set()
 
     def blank(first: int, last: int) -> None:
         start, end = found[first].start, found[last].end
-        blanked[start:end] = re.sub(rb"[^\n\t]", b" ", text[start:end])
+        blanked[start:end] = _blank(text[start:end])
 
     def undefined(first: int, last: int) -> bool:
         name = b"".join(token.text for token in found[first:last]).partition(b"=")[0]
         parts = (part.decode().lstrip(".") for part in re.findall(rb"\(([\w.]+)\)", name))
         missing = [part for part in parts if not is_defined(part)]
         dropped.update(missing)
-        return bool(missing)
+        return bool(missing) or (first < len(found) and found[first].start in also_at)
 
     index = 0
     while index < len(found):

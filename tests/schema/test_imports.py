@@ -94,7 +94,7 @@ def test_submodule_is_read_as_each_side_pins_it(repo, tmp_path):
     assert [finding["change"] for finding in repo.check().findings] == ["common.Id -> common.Key"]
 
     clone = repo.clone(tmp_path / "clone")
-    assert "git submodule update --init" in narrowed(clone, "depot.proto").err
+    assert "git submodule update --init" in narrowed(clone, "depot.proto", "--verbose").err
     clone.git("submodule", "update", "--init")
     assert clone.check().rules == BREAK
 
@@ -165,55 +165,40 @@ message Crate {
 service Dock { rpc Get(Crate) returns (Crate) { option (google.api.http).get = "/v1/a"; option (gogoproto.x) = 1; } }"""
 
 
-def test_missing_options_are_one_warning_and_the_rest_is_judged(repo):
+def test_a_file_is_judged_without_the_definitions_of_its_options(repo):
     repo.commit({"depot.proto": proto(OPTIONS)})
     repo.write({"depot.proto": proto(OPTIONS.replace('"A"', '"Z"').replace("/v1/a", "/v1/b"))})
     result = narrowed(repo, "depot.proto")
     assert result.rules == ["field-json-name-changed", "field-type-changed", "http-route-changed"]
     assert (result.findings[1]["line"], result.findings[1]["column"]) == (9, 86)
-    [warning] = result.err.splitlines()
-    assert "buf/validate/validate.proto, gogoproto/gogo.proto" in warning
-    assert "not compared" in warning
+    assert "buf/validate/validate.proto, gogoproto/gogo.proto" in repo.check("--verbose").err
 
 
 def test_another_librarys_file_of_that_name_is_not_taken_for_the_import(repo):
     body = 'import "validate/validate.proto"; message Crate { int64 qty = 1 [(validate.rules).int64.gt = 0]; }'
     repo.commit({"api/depot.proto": proto(body), "x/buf/validate/validate.proto": proto("", package="buf.validate")})
-    result = narrowed(repo, "api/depot.proto")
+    result = narrowed(repo, "api/depot.proto", "--verbose")
     assert result.rules == BREAK
     assert "import not found: validate/validate.proto" in result.err
 
 
-def test_missing_types_are_refused_and_each_remedy_works(repo, tmp_path):
-    repo.commit({"depot.proto": crate("common/id.proto")})
-    result = narrowed(repo, "depot.proto")
-    assert result.code == 2
-    assert all(word in result.err for word in ("common/id.proto", "-I", "include", "descriptor set"))
-
-    write(tmp_path / "library", {"common/id.proto": common()})
-    assert repo.check("-I", tmp_path / "library").rules == BREAK
-    repo.write({"proto-guard.toml": 'include = ["../library"]'})
-    assert repo.check().rules == BREAK
-    run(
-        tmp_path / "library",
-        sys.executable,
-        "-m",
-        "grpc_tools.protoc",
-        "-I.",
-        f"-o{repo.root}/deps.binpb",
-        "common/id.proto",
-    )
-    repo.write({"proto-guard.toml": 'include = ["deps.binpb"]'})
-    assert repo.check().rules == BREAK
+def test_a_bare_import_is_not_bound_to_an_unrelated_namesake(repo):
+    hidden = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { bool hidden = 50001; }'
+    plugins = 'import "options.proto"; option (bus.fanout) = true; message Crate { int64 qty = 1; }'
+    both = 'import "audit/options.proto"; message Lid { int32 id = 1 [(audit.hidden) = true]; }'
+    repo.commit({"audit/options.proto": proto(hidden, package="audit"), "a/depot.proto": proto(plugins)})
+    repo.commit({"b/depot.proto": proto(plugins + both, package="yard")})
+    narrowed(repo, "a/depot.proto")
+    assert narrowed(repo, "b/depot.proto").rules == BREAK * 2
 
 
-def test_deleting_a_file_that_is_still_imported_is_refused(repo):
-    repo.commit({"depot.proto": crate("id.proto", field=""), "id.proto": common()})
-    repo.write({"id.proto": None})
-    result = repo.check("--level", "wire")
-    assert result.code == 2
-    assert "depot.proto" in result.err
-    assert "id.proto" in result.err
+@pytest.mark.parametrize("package", ["common", ""])
+def test_a_bare_import_finds_a_file_in_another_folder_whose_names_it_uses(repo, package):
+    field = f"{package}.Id id = 2;"
+    library = proto("message Id { } message Key { }", package=package)
+    repo.commit({"lib/id.proto": library, "api/depot.proto": crate("id.proto", field=field)})
+    repo.write({"api/depot.proto": crate("id.proto", field=field.replace("Id", "Key"))})
+    assert repo.check("--level", "wire").findings == []
 
 
 def test_included_folders_are_not_judged(repo):
@@ -221,7 +206,7 @@ def test_included_folders_are_not_judged(repo):
         {
             "proto-guard.toml": 'include = ["lib"]',
             "depot.proto": crate("id.proto"),
-            "lib/id.proto": common("message Id { int64 qty = 1; }"),
+            "lib/id.proto": common("message Id { } message Unused { int64 qty = 1; }"),
         }
     )
     assert narrowed(repo, "lib/id.proto").findings == []
@@ -278,15 +263,6 @@ def test_a_long_chain_of_public_imports(repo):
     chain = {f"link{n}.proto": proto(f'import public "link{n + 1}.proto";') for n in range(500)}
     repo.commit({**chain, "link500.proto": common(), "depot.proto": crate("link0.proto")})
     assert narrowed(repo, "depot.proto").rules == BREAK
-
-
-@pytest.mark.parametrize("now", [None, proto("message Crate { string qty = 1; }")])
-def test_a_baseline_that_lacks_types_is_not_passed_unjudged(repo, now):
-    repo.commit({"depot.proto": crate("common/id.proto")})
-    repo.write({"depot.proto": now})
-    result = repo.check()
-    assert result.code == 2
-    assert "in HEAD, depot.proto needs types from an import that was not found: common/id.proto" in result.err
 
 
 def test_a_baseline_borrows_an_import_that_is_vendored_now(repo):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from proto_guard.config.globs import is_within
 from proto_guard.config.load import load_settings, parse_toml
 from proto_guard.config.table import Table
+from proto_guard.config.version_patterns import expanded
 from proto_guard.errors import CannotJudge
 from proto_guard.files import OWN_FILE, decode_text
 from proto_guard.judging.settings.files import buf_files, own_file
@@ -73,7 +74,9 @@ def in_force(workspace: Workspace, values: Values, buf_paths: Sequence[str]) -> 
         return any(is_within(path, version) for path in snapshot.ids)
 
     # A version that is gone has been judged as a deletion, and leaves nothing to compare.
-    lineages = [it._replace(versions=tuple(filter(exists, it.versions))) for it in settings.lineages]
+    lineages = [
+        it._replace(versions=tuple(filter(exists, it.versions))) for it in expanded(settings.lineages, snapshot.ids)
+    ]
     settings = settings._replace(file=workspace.settings.file, waivers=workspace.settings.waivers, lineages=lineages)
     if not buf_paths:
         return workspace.with_settings(settings, workspace.settings.buf)

@@ -10,7 +10,8 @@ from proto_guard.config.settings import Waiver
 from proto_guard.edits.outline import top_level
 from proto_guard.judging.plan import Comparison
 from proto_guard.rules.record import LISTENERS
-from proto_guard.schema.text import extension_names, header
+from proto_guard.schema.outline import Outline
+from proto_guard.schema.text import header
 
 _FULL_NAME = re.compile(r"\w+(?:\.\w+)*")
 _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)+"
@@ -49,7 +50,7 @@ def holds(text: bytes, name: str) -> bool:
         return False
     if re.search(rb"(?:message|enum|service|group)%s%s\b" % (_GAP, re.escape(outermost)), text):
         return True
-    return outermost in text and name in extension_names(text, header(text).package)
+    return outermost in text and name in Outline(text, header(text).package).extensions
 
 
 def is_of_package(text: bytes, name: str) -> bool:

@@ -1,0 +1,55 @@
+"""The changed files that a check must leave out, each with the notice that says why."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from proto_guard.config.globs import is_within
+from proto_guard.judging.relevance import difference
+from proto_guard.judging.versions import Version
+from proto_guard.judging.workspace import Workspace
+
+_VERSION = re.compile(r"\d+(?:[a-z]+\d*)?")
+
+
+def note_templates(workspace: Workspace, paths: Collection[str]) -> None:
+    for path in paths:
+        workspace.leave_unjudged([path], f"{path} was not judged: it is a template; list it under `exclude`")
+
+
+def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
+    settings, snapshot = workspace.settings, workspace.candidate.snapshot
+    if not snapshot.ids or any(map(settings.judges, snapshot.ids)):
+        return
+    changed = snapshot.ids.keys() & difference(baseline.snapshot, snapshot).schemas
+    if not changed and not workspace.options.all_files:
+        return
+    path = min(changed or snapshot.ids)
+    if any(is_within(path, folder) for folder in settings.include):
+        why = "is under `include`, which lists files to import, not files to judge"
+    elif path in settings.exclude:
+        why = "is under `exclude`"
+    else:
+        why = "is ignored by buf's configuration, or in none of its modules"
+    workspace.leave_unjudged(changed, f"the settings leave no .proto file to judge: {path}, for one, {why}")
+
+
+def note_versions_beside_lineages(workspace: Workspace, added: Collection[str]) -> None:
+    """A new foo/v3 beside foo/v1 and foo/v2 would otherwise pass as a set of new files."""
+    listed = [version for lineage in workspace.settings.lineages for version in lineage.versions]
+    outside = [path for path in sorted(added) if not any(is_within(path, version) for version in listed)]
+    for lineage in workspace.settings.lineages:
+        pattern = _VERSION.pattern.join(map(re.escape, _VERSION.split(lineage.versions[-1])))
+        for path in outside:
+            if found := re.match(rf"{pattern}(?=/|$)", path):
+                workspace.leave_unjudged(
+                    [path],
+                    f"{found[0]} was not compared with {lineage.versions[-1]}: add it to the `versions` of that "
+                    f'lineage, or give them as a pattern, such as "{_as_pattern(lineage.versions[-1])}"',
+                )
+
+
+def _as_pattern(version: str) -> str:
+    *_, last = _VERSION.finditer(version)
+    return f"{version[: last.start()]}*{version[last.end() :]}"

@@ -1,0 +1,91 @@
+"""Names the types that a file takes from imports that are missing, and declares them, empty, for protoc."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from proto_guard.schema.model import OPAQUE_FOLDER
+from proto_guard.schema.outline import TypeUse, joined
+
+if TYPE_CHECKING:
+    from proto_guard.schema.sources import Source
+
+_TYPE_NAME = re.compile(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_OPTION_NAME = re.compile(rb"\(\s*\.?([\w.]+)\s*\)\s*[.=]")
+
+
+def opaque_uses(source: Source, visible: Sequence[Source], missing: Sequence[str]) -> dict[TypeUse, str]:
+    """Each use of a type that no visible file declares, with the full name that it most likely means."""
+    types = {name for file in visible for name in file.type_names}
+    packages = {prefix for file in visible for prefix in _scopes(file.header.package)}
+    unknown = [use for use in source.outline.uses if _TYPE_NAME.fullmatch(use.written) and not _is_known(use, types)]
+    if _all_serve_other_packages(source, unknown, missing):
+        unknown = [use for use in unknown if "." in use.written]  # the others are mistakes, which protoc reports
+    return {use: _full_name(use.written, source.header.package, packages, missing) for use in unknown}
+
+
+def _scopes(scope: str) -> Iterator[str]:
+    """From the innermost to the root, which is empty."""
+    while scope:
+        yield scope
+        scope = scope.rpartition(".")[0]
+    yield ""
+
+
+def _is_known(use: TypeUse, types: Collection[str]) -> bool:
+    """What a declared type lacks inside it cannot come from elsewhere, so its name counts as known too."""
+    for scope in [""] if use.written.startswith(".") else _scopes(use.scope):
+        if any(joined(scope, start) in types for start in _scopes(use.written.lstrip(".")) if start):
+            return True
+    return False
+
+
+def _all_serve_other_packages(source: Source, unknown: Sequence[TypeUse], missing: Sequence[str]) -> bool:
+    """Whether each missing import is named after a package, not the file's own, that the file uses."""
+    names = [use.written for use in unknown]
+    names += (name.decode() for name in _OPTION_NAME.findall(source.text))
+    qualifiers = {word for name in names for word in name.split(".")[:-1]}
+    qualifiers.difference_update(source.header.package.split("."))
+    return all(qualifiers.intersection(re.split(r"[/.]", name)[:-1]) for name in missing)
+
+
+def _full_name(written: str, own_package: str, packages: Collection[str], missing: Sequence[str]) -> str:
+    if written.startswith("."):
+        return written[1:]
+    first, qualified, _ = written.partition(".")
+    if not qualified:
+        return joined(own_package, written)
+    folders = {f"/{name.rpartition('/')[0]}/" for name in missing}
+    for scope in _scopes(own_package):
+        name = joined(scope, written)
+        as_folder = f"/{name.rpartition('.')[0].replace('.', '/')}/"
+        # protoc takes the innermost scope that has the first word, and a missing file's folder suggests its package.
+        if joined(scope, first) in packages or any(folder.endswith(as_folder) for folder in folders):
+            return name
+    return joined(own_package, written) if first[0].isupper() else written
+
+
+def declaring_file(name: str, all_names: Collection[str]) -> str:
+    """The import name of the file that declares this opaque type. A nested one shares its holder's."""
+    outermost = [scope for scope in _scopes(name) if scope in all_names][-1]
+    return f"{OPAQUE_FOLDER}{outermost}.proto"
+
+
+def declarations(names: Collection[str]) -> dict[str, bytes]:
+    """The text of each such file."""
+    files = {}
+    for name in names:
+        if declaring_file(name, names) == f"{OPAQUE_FOLDER}{name}.proto":
+            package = name.rpartition(".")[0]
+            opening = f'syntax = "proto2"; package {package};' if package else 'syntax = "proto2";'
+            files[declaring_file(name, names)] = f"{opening} {_message(name, names)}".encode()
+    return files
+
+
+def _message(name: str, all_names: Collection[str]) -> str:
+    below = (other.removeprefix(f"{name}.") for other in all_names if other.startswith(f"{name}."))
+    children = sorted({rest.partition(".")[0] for rest in below})
+    nested = " ".join(_message(f"{name}.{child}", all_names) for child in children)
+    return f"message {name.rpartition('.')[2]} {{ extensions 1 to max; {nested} }}"

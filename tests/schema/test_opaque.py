@@ -1,0 +1,186 @@
+"""Types from an import that is missing are known by name, and everything around them is judged."""
+
+import sys
+
+import pytest
+from support import proto, run, write
+
+from proto_guard.schema.outline import Outline
+
+IMPORT = 'import "mint/v1/token.proto";\n'
+BREAK = ["field-type-changed"]
+
+
+def edit(repo, before, after, *flags, syntax="proto3", imports=IMPORT):
+    repo.commit({"till.proto": proto(imports + before, syntax)})
+    repo.write({"till.proto": proto(imports + after, syntax)})
+    return repo.check(*flags)
+
+
+def sale(fields):
+    return f"message Sale {{ {fields} }}"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "message A { mint.v1.Token a = 1; .mint.v1.Token b = 2; mint.v1.Token.Kind c = 3; }",
+        "message A { map<string, mint.v1.Token> a = 1; oneof o { mint . v1\n.Token b = 2; } }",
+        "message A { message B { repeated Token a = 1 [packed = true]; Outer.Inner b = 2; } }",
+        "service S { rpc Pay(stream mint.v1.Token) returns (.mint.v1.Token) { option (x.y) = { a: 1 }; } }",
+        'message A { mint.v1.Token a = 1 [(gogo.nullable) = false, json_name = "b"]; }',
+    ],
+)
+def test_an_edit_beside_opaque_types_is_judged_with_no_notice(repo, use):
+    result = edit(repo, use + sale("int64 qty = 1;"), use + sale("int32 qty = 1;"))
+    assert (result.rules, result.err) == (BREAK, "")
+    assert result.findings[0]["witness"]
+
+
+def test_proto2_may_extend_an_opaque_type_and_give_it_a_default(repo):
+    uses = "extend mint.v1.Token { optional int32 tip = 100; }"
+    uses += "message A { optional group G = 1 { optional mint.v1.Kind kind = 2 [default = GOLD]; } }"
+    assert edit(repo, uses, uses + "// more", syntax="proto2").findings == []
+    result = edit(repo, uses, uses.replace("GOLD", "TIN"), syntax="proto2")
+    assert [(it["rule"], it["change"]) for it in result.findings] == [("field-default-changed", "GOLD -> TIN")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("mint.v1.Token", "mint.v1.Coin"),
+        ("mint.v1.Token", "bytes"),
+        ("int32", "mint.v1.Token"),
+        ("mint.v1.Token", "Empty"),
+        ("map<string, mint.v1.Token>", "map<string, mint.v1.Coin>"),
+    ],
+)
+def test_a_change_to_from_or_between_opaque_types_blocks_at_wire(repo, before, after):
+    texts = (sale(f"{kind} price = 1;") + "message Empty { }" for kind in (before, after))
+    [finding] = edit(repo, *texts, "--level", "wire").findings
+    assert (finding["rule"], finding["severity"], finding["witness"]) == ("field-type-changed", "error", None)
+    assert "unknown" in finding["message"]
+
+
+def test_an_rpc_that_changes_between_opaque_types_blocks_at_wire(repo):
+    service = "service S { rpc Pay(mint.v1.Token) returns (mint.v1.Token); }"
+    result = edit(repo, service, service.replace("Token", "Coin", 1), "--level", "wire")
+    assert result.rules == ["rpc-request-changed"]
+
+
+def test_another_spelling_of_the_name_is_the_same_type(repo):
+    spellings = ("mint.v1.Token", ".mint.v1.Token", "v1.Token")
+    repo.commit({"till.proto": proto(IMPORT + sale("mint.v1.Token price = 1;"), package="mint.till")})
+    for spelling in spellings:
+        repo.write({"till.proto": proto(IMPORT + sale(f"{spelling} price = 1; /* edited */"), package="mint.till")})
+        assert repo.check().findings == []
+
+
+def test_a_witness_leaves_an_opaque_field_unset(repo):
+    [finding] = edit(repo, sale("mint.v1.Token price = 1;"), sale("mint.v1.Token price = 2;")).findings
+    assert (finding["severity"], finding["witness"]) == ("error", None)
+
+
+def test_fixtures_leave_an_opaque_field_unset_and_outlive_the_imports_arrival(repo):
+    repo.write({"proto-guard.toml": '[fixtures]\ndir = "golden"'})
+    repo.write({"till.proto": proto(IMPORT + sale("int64 qty = 1; mint.v1.Token price = 2;"))})
+    assert repo.guard("fixtures", "update").code == 0
+    samples = [path.read_bytes() for path in (repo.root / "golden").rglob("typical.binpb")]
+    assert [sample[0] for sample in samples] == [0x08]
+    assert b"\x12\x00" not in samples[0]
+    repo.commit()
+    assert repo.guard("fixtures", "verify").code == 0
+    repo.write({"mint/v1/token.proto": proto("enum Token { NONE = 0; }", package="mint.v1")})
+    assert repo.guard("fixtures", "verify").code == 0
+
+
+@pytest.mark.parametrize("definition", ["message Token { int32 id = 1; }", "enum Token { NONE = 0; }"])
+def test_vendoring_the_import_is_no_break_and_removing_it_is_an_error(repo, definition):
+    repo.commit({"proto-guard.toml": 'exclude = ["lib"]', "till.proto": proto(IMPORT + sale("mint.v1.Token a = 1;"))})
+    repo.write({"lib/mint/v1/token.proto": proto(definition, package="mint.v1")})
+    assert repo.check("--all").findings == []
+    repo.commit()
+    repo.write({"lib/mint/v1/token.proto": None})
+    result = repo.check()
+    assert result.code == 2
+    assert "lib/mint/v1/token.proto is gone" in result.err
+
+
+@pytest.mark.parametrize(
+    ("imports", "field"),
+    [
+        ("", "mint.v1.Token price = 1;"),
+        ('import "gogoproto/gogo.proto"; option (gogoproto.equal_all) = true;', "Tokn price = 1;"),
+        (IMPORT, "Sale.Tokn price = 1;"),
+    ],
+)
+def test_an_unknown_type_that_no_missing_import_can_hold_is_an_error(repo, imports, field):
+    result = edit(repo, sale(""), sale(field), imports=imports)
+    assert result.code == 2
+    assert "till.proto does not compile" in result.err
+
+
+def test_a_commit_that_forgets_to_add_the_import_is_an_error(repo):
+    repo.commit({"till.proto": proto(sale(""))})
+    repo.write({"till.proto": proto(IMPORT + sale("mint.v1.Token price = 1;"))})
+    repo.git("add", "till.proto")
+    repo.write({"mint/v1/token.proto": proto("message Token { }", package="mint.v1")})
+    result = repo.check("--staged")
+    assert result.code == 2
+    assert "git add mint/v1/token.proto" in result.err
+
+
+def test_a_file_that_has_the_real_type_is_compiled_apart_from_one_that_lacks_it(repo):
+    files = {
+        "till.proto": proto(IMPORT + sale("mint.v1.Token price = 1; int64 qty = 2;")),
+        "other/coins.proto": proto("message Token { int64 qty = 1; }", package="mint.v1"),
+    }
+    repo.commit(files)
+    repo.write({path: text.replace("int64", "int32") for path, text in files.items()})
+    assert repo.check().rules == BREAK * 2
+
+
+def test_an_option_whose_definition_has_an_opaque_type_does_not_stop_the_check(repo):
+    option = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { mint.v1.Kind k = 5001; }'
+    repo.write({"option.proto": proto(IMPORT + option)})
+    texts = (sale(f"{kind} qty = 1 [(k) = GOLD];") for kind in ("int64", "int32"))
+    assert edit(repo, *texts, imports='import "option.proto";').rules == BREAK
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "remedy"),
+    [
+        ({}, "mint/v1/token.proto", "-I DIR"),
+        ({"buf.yaml": "version: v2\ndeps:\n  - buf.build/mint/mint\n"}, "mint/v1/token.proto", "`deps`"),
+        ({"go.mod": "module example.com/till\n"}, "example.com/mint/v1/token.proto", "go mod vendor"),
+    ],
+)
+def test_an_edit_that_names_an_opaque_type_gets_one_notice_with_a_fitting_remedy(repo, files, name, remedy):
+    repo.write(files)
+    result = edit(repo, sale(""), sale("mint.v1.Token price = 1;"), imports=f'import "{name}";')
+    [notice] = result.err.splitlines()
+    assert (result.code, name in notice, remedy in notice) == (0, True, True)
+    assert name in repo.guard("init").err
+
+
+def test_providing_the_import_lets_the_structures_be_compared(repo, tmp_path):
+    assert edit(repo, sale("mint.v1.Token a = 1;"), sale("mint.v1.Coin a = 1;"), "--level", "wire").code == 1
+    library = tmp_path / "library"
+    write(library, {"mint/v1/token.proto": proto("message Token { } message Coin { }", package="mint.v1")})
+    assert repo.check("--level", "wire", "-I", library).code == 0
+    run(library, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "mint/v1/token.proto")
+    for included in ("../library", "deps.binpb"):
+        repo.write({"proto-guard.toml": f'include = ["{included}"]'})
+        assert repo.check("--level", "wire").code == 0
+
+
+def test_the_outline_is_not_misled_by_options_comments_or_keywords_as_names():
+    outline = Outline(
+        b"""option (a) = { message: "x" b { enum: 1 } };  // message Fake { }
+        message M { option (b) = { c: [{ d: 1 }] }; extensions 5 to 9 [(e) = 1]; reserved 3;
+          optional string message = 1 [default = "} enum E {"]; optional T option = 2;
+          enum E { rpc = 0; } extend X { optional int32 tip = 5; } }""",
+        "p",
+    )
+    assert (outline.types, outline.extensions) == ({"p.M", "p.M.E"}, {"p.M.tip"})
+    assert [(use.written, use.scope) for use in outline.uses] == [("T", "p.M"), ("X", "p.M")]
