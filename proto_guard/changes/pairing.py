@@ -15,6 +15,7 @@ from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
+from proto_guard.schema.options import unread_options_differ
 
 
 class Guidance(NamedTuple):
@@ -268,6 +269,8 @@ def _same_surroundings(old: File, new: File) -> bool:
     if old.edition != new.edition or old.package != new.package or old.features != new.features:
         return False
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
+        return False
+    if unread_options_differ(old, new):
         return False
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 

@@ -1,11 +1,22 @@
-"""Custom options, read with the definitions that the element's own file imports."""
+"""Custom options, read with the definitions that the element's own file imports, or without them from its text."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from proto_guard.errors import CannotJudge
-from proto_guard.schema.model import Element, Field
+from proto_guard.schema.model import Element, Field, File
+from proto_guard.schema.option_statements import Setting
+from proto_guard.schema.option_types import defined_types
+from proto_guard.schema.written_options import (
+    Options,
+    known_types,
+    namesake,
+    unread_by_element,
+    unread_settings,
+    written_by_element,
+    written_value,
+)
 
 
 def options_differ(old: Element, new: Element) -> bool:
@@ -20,14 +31,94 @@ def is_unread(element: Element, name: str) -> bool:
     return any(f".{name}".endswith(f".{written}") for written in element.file.unread_options)
 
 
-def custom_option(element: Element, name: str) -> Any:
-    """The option's value as plain data (dicts, lists, enum names), or None if it is not set."""
-    if not element.proto.HasField("options"):
-        return None
+def unread_options_differ(old: File, new: File) -> bool:
+    """Whether equal descriptors may hide an edit. Quick, since it parses no value: another spelling counts."""
+    if old.text == new.text and old.unread_options == new.unread_options:
+        return False
+    return unread_by_element(old) != unread_by_element(new)
+
+
+def unread_changes(old: File, new: File) -> set[str]:
+    """The written names of the unread options whose settings differ anywhere between two forms of a file."""
+    if not unread_options_differ(old, new):
+        return set()
+    before, after = unread_by_element(old), unread_by_element(new)
+    changed = set()
+    for owner in before.keys() | after.keys():
+        if before.get(owner) != after.get(owner):
+            changed |= _changes_on(old, new, owner)
+    return {written.lstrip(".") for written in changed}
+
+
+def _changes_on(old: File, new: File, owner: str) -> set[str]:
+    changed = set()
+    for file, other in ((old, new), (new, old)):
+        # Where the other form has the definition, its text still says what it sets.
+        others = written_by_element(other).get(owner, {})
+        for written, settings in unread_by_element(file).get(owner, {}).items():
+            if not _sets_the_same(written, settings, others, f"{file.package}.{owner}"):
+                changed.add(written)
+    return changed
+
+
+def _sets_the_same(written: str, settings: list[Setting], others: Options, scope: str) -> bool:
+    twin = namesake(written, others, scope)
+    if twin is None:
+        return False
+    types = known_types(written.lstrip("."))
+    # By their text, in which NaN equals itself and 1 is not true.
+    return repr(written_value(settings, types)) == repr(written_value(others[twin], types))
+
+
+def option_anywhere(element: Element, name: str, other: Element | None = None) -> Any:
+    """As `custom_option`, but an unread option is taken from the text. `other` may lend its definition."""
+    settings = unread_settings(element, name)
+    if not settings:
+        return custom_option(element, name)
+    for holder in filter(None, (element, other)):
+        if extension := _definition(holder, name):
+            return written_value(settings, defined_types(extension, holder.file))
+    return written_value(settings, known_types(name))
+
+
+def both_values(old: Element, new: Element, name: str) -> tuple[Any, Any]:
+    """`option_anywhere` of each; (None, None) where it cannot have changed, or a side cannot tell what it sets."""
+    written = unread_settings(old, name), unread_settings(new, name)
+    if written[0] == written[1] and not options_differ(old, new):
+        return None, None
+    if any(written) and (_may_hide(old, name) or _may_hide(new, name)):
+        return None, None
+    return option_anywhere(old, name, new), option_anywhere(new, name, old)
+
+
+def _may_hide(element: Element, name: str) -> bool:
+    """A descriptor that came without its imports holds its options as bare numbers."""
+    if element.file.text is not None or _definition(element, name):
+        return False
+
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    options = element.proto.options
+    extensions = (field for file in element.file.visible for field in file.all_extensions)
+    defined = {field.number for field in extensions if field.proto.extendee == f".{options.DESCRIPTOR.full_name}"}
+    custom: Any = UnknownFieldSet(options)
+    return any(field.field_number not in defined for field in custom)
+
+
+def _definition(element: Element, name: str) -> Field | None:
     extension = element.file.find(name)
     options_type = element.proto.options.DESCRIPTOR.full_name
-    if not isinstance(extension, Field) or extension.proto.extendee != f".{options_type}":
+    return extension if isinstance(extension, Field) and extension.proto.extendee == f".{options_type}" else None
+
+
+def custom_option(element: Element, name: str) -> Any:
+    """The compiled option's value as plain data (dicts, lists, enum names), or None if it is not set."""
+    if not element.proto.HasField("options"):
         return None
+    extension = _definition(element, name)
+    if not extension:
+        return None
+    options_type = element.proto.options.DESCRIPTOR.full_name
 
     from proto_guard.schema.runtime import RuntimeRefusal, runtime_for
 
