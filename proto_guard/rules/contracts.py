@@ -11,7 +11,7 @@ from proto_guard.changes.events import Added, Kept
 from proto_guard.memo import remembered
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message, Method, Oneof, Service
-from proto_guard.schema.options import custom_option, is_unread, options_differ
+from proto_guard.schema.options import both_values, custom_option, is_unread, options_differ
 
 _BEHAVIOR = "google.api.field_behavior"
 _VERBS = ("get", "put", "post", "delete", "patch")
@@ -23,8 +23,8 @@ _CLIENT = 'import "google/api/client.proto";\nmessage Crate { string id = 1; }\n
 _OPTION = 'import "google/protobuf/descriptor.proto";\nextend google.protobuf.FieldOptions { string column = 5000; }\n'
 
 
-def option_values(pair: Kept[Any], name: str) -> tuple[Any, Any]:
-    """The option on each side; (None, None) where it cannot have changed or could not be read."""
+def _annotation_values(pair: Kept[Any], name: str) -> tuple[Any, Any]:
+    """One of Google's options on each side; (None, None) where it cannot have changed or could not be read."""
     if not options_differ(pair.old, pair.new) or is_unread(pair.old, name) or is_unread(pair.new, name):
         return None, None
     return custom_option(pair.old, name), custom_option(pair.new, name)
@@ -69,7 +69,8 @@ def _covers(wide: str, narrow: str) -> bool:
     after=_HTTP.replace("PATH", "/v1/boxes/{id}"),
 )  # fmt: skip
 def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    before, after = (_routes(http, context.pairing.side_by_side) for http in option_values(pair, "google.api.http"))
+    values = _annotation_values(pair, "google.api.http")
+    before, after = (_routes(http, context.pairing.side_by_side) for http in values)
     for key, route in before.items():
         text = route.text
         heir = after.get(key) or next((after[other] for other in after if _covers(other, key)), None)
@@ -83,7 +84,7 @@ def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
 
 
 def _gained_behaviors(pair: Kept[Field]) -> set[str]:
-    before, after = option_values(pair, _BEHAVIOR)
+    before, after = _annotation_values(pair, _BEHAVIOR)
     return set(after or ()) - set(before or ())
 
 
@@ -180,7 +181,7 @@ def _still_defined(file: File) -> set[str]:
 )  # fmt: skip
 def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option, promises in _PROMISES[type(pair.old)].items():
-        before, after = option_values(pair, option)
+        before, after = _annotation_values(pair, option)
         if not before or before == after:
             continue
         kept = list(promises(after, pair.new)) if after else []
@@ -200,14 +201,15 @@ def client_annotation_changed(pair: Kept[Any], context: Context) -> Iterator[Cla
     "protected-option-changed", Kept, File, Message, Field, Oneof, Enum, EnumValue, Service, Method, level="wire",
     structural=False,
     why="The configuration lists this option under `protected_options`, so any change to it, or setting or removing it "
-    'on an existing element, blocks at every level. The example has `protected_options = ["depot.column"]`.',
+    "on an existing element, blocks at every level. Where its definition cannot be imported, it is read from the text. "
+    'The example has `protected_options = ["depot.column"]`.',
     fix="Keep the option's value.",
     before=_OPTION + 'message Crate { int32 qty = 1 [(column) = "qty"]; }',
     after=_OPTION + 'message Crate { int32 qty = 1 [(column) = "amount"]; }',
 )  # fmt: skip
 def protected_option_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option in context.protected_options:
-        values = option_values(pair, option)
+        values = both_values(pair.old, pair.new, option)
         before, after = ("(unset)" if value is None else json.dumps(value, default=repr) for value in values)
         if before != after:
             message = f"({option}) of {NAME} changed from {before} to {after}"

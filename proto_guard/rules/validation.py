@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from proto_guard.changes.events import Added, Kept
-from proto_guard.rules.contracts import option_values
 from proto_guard.rules.record import NAME, Claim, Context, hazard, rule
-from proto_guard.schema.model import Field, Message, Oneof
-from proto_guard.schema.options import custom_option
+from proto_guard.schema.constraint_types import CONSTRAINT_OPTIONS
+from proto_guard.schema.model import Field
+from proto_guard.schema.options import both_values, option_anywhere
 
-_OPTIONS: dict[type, tuple[str, ...]] = {
-    Field: ("buf.validate.field", "validate.rules"),
-    Oneof: ("buf.validate.oneof", "validate.required"),
-    Message: ("buf.validate.message", "validate.disabled", "validate.ignored"),
-}
 _EXEMPTIONS = {"ignore", "ignore_empty", "skip", "skipped", "disabled", "ignored"}
 _IGNORED_NOTHING = ("IGNORE_UNSPECIFIED", False, None)
+_FORMER_NAMES = {
+    "IGNORE_EMPTY": "IGNORE_IF_ZERO_VALUE",
+    "IGNORE_IF_UNPOPULATED": "IGNORE_IF_ZERO_VALUE",
+    "IGNORE_DEFAULT": "IGNORE_IF_DEFAULT_VALUE",
+}
 _LOWER, _UPPER = ("gt", "gte"), ("lt", "lte")
 _REFUSES = {"gt": operator.le, "lt": operator.ge, "lte": operator.gt}  # each takes a number, then the limit
 _NEVER_EMPTY = {
@@ -41,11 +41,18 @@ Path = tuple[str, ...]
 def _flatten(value: Any, path: Path) -> dict[Path, Any]:
     if value is None or path[-1] == "example":
         return {}
+    if path[-1] == "ignore" and isinstance(value, str):
+        return {path: _FORMER_NAMES.get(value, value)}
     if not isinstance(value, dict):
         return {path: value}
-    if path[-2:-1] in (("duration",), ("timestamp",)):
+    if path[-2:-1] in (("duration",), ("timestamp",)) and _are_numbers(*value.values()):
         return {path: value.get("seconds", 0) + value.get("nanos", 0) / 1e9}
     return {leaf: limit for key, inner in value.items() for leaf, limit in _flatten(inner, (*path, key)).items()}
+
+
+def _are_numbers(*values: Any) -> bool:
+    """No compiler has checked a constraint that was read from the text, so a limit may be anything."""
+    return all(isinstance(value, int | float) for value in values)
 
 
 def _bound(rules: dict[Path, Any], scope: Path, names: tuple[str, str]) -> tuple[Any, bool] | None:
@@ -53,7 +60,7 @@ def _bound(rules: dict[Path, Any], scope: Path, names: tuple[str, str]) -> tuple
     sign = 1 if names is _LOWER else -1
     for name in names:
         limit = rules.get((*scope, name))
-        if limit is not None:
+        if limit is not None and _are_numbers(limit):
             strict = name in ("gt", "lt")
             # Among integers, more than 0 is at least 1.
             return (sign * limit + strict, False) if isinstance(limit, int) else (sign * limit, strict)
@@ -71,16 +78,16 @@ def _is_tighter(path: Path, before: dict[Path, Any], after: dict[Path, Any]) -> 
     for names in (_LOWER, _UPPER):
         if name in names:
             was, now = _bound(before, path[:-1], names), _bound(after, path[:-1], names)
-            return was is None or (now is not None and now > was)
-    if name.startswith("min_"):
+            return was is None or now is None or now > was
+    if name.startswith("min_") and _are_numbers(new, old or 0):
         return bool(new > (old or 0))
     if old is None:
         return new is not False or name == "const"
-    if name.startswith("max_") or name == "within":
+    if (name.startswith("max_") or name == "within") and _are_numbers(new, old):
         return bool(new < old)
-    if name == "in":
-        return any(item not in new for item in old)
-    if isinstance(new, list):
+    if isinstance(new, list) and isinstance(old, list):
+        if name == "in":
+            return any(item not in new for item in old)
         return any(_essence(item) not in map(_essence, old) for item in new)
     return new is not False or name == "const"
 
@@ -95,17 +102,19 @@ def _disabled(rules: dict[Path, Any]) -> bool:
 
 
 @rule(
-    "constraint-tightened", Kept, *_OPTIONS, level="wire", blocks=False,
+    "constraint-tightened", Kept, *CONSTRAINT_OPTIONS, level="wire", blocks=False,
     why="A protovalidate or protoc-gen-validate constraint now refuses values that old writers may send. "
-    "It is compared only where its definitions can be imported.",
+    "Where its definitions cannot be imported, it is read from the text.",
     fix="Check that no stored data and no old client has such values.",
     before=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 64]; }" + _DEFINITIONS,
     after=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 16]; }" + _DEFINITIONS,
 )  # fmt: skip
 def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Claim]:
-    for option in _OPTIONS[type(pair.old)]:
-        before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in option_values(pair, option))
-        tighter = [path for path in {**before, **after} if _is_tighter(path, before, after)]
+    for option in CONSTRAINT_OPTIONS[type(pair.old)]:
+        values = both_values(pair.old, pair.new, option)
+        before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in values)
+        # By name, because only the definitions know another order.
+        tighter = [path for path in sorted({**before, **after}) if _is_tighter(path, before, after)]
         if tighter and not _disabled(after):
             steps = (
                 f"{'.'.join(path[1:] or path)}: {before.get(path, '(none)')} -> {after.get(path, '(none)')}"
@@ -128,8 +137,8 @@ def constrained_field_added(event: Added[Field], context: Context) -> Iterator[C
     new = event.new
     if new.is_extension or new.oneof:
         return
-    for option in _OPTIONS[Field]:
-        rules = _flatten(custom_option(new, option), ("",))
+    for option in CONSTRAINT_OPTIONS[Field]:
+        rules = _flatten(option_anywhere(new, option), ("",))
         exempt = any(path[-1] in _EXEMPTIONS and value not in _IGNORED_NOTHING for path, value in rules.items())
         if not exempt and any(_refuses_unset(new, path, value) for path, value in rules.items() if len(path) <= 3):
             message = f"new field {NAME} has a constraint that an unset field does not meet"
@@ -144,9 +153,9 @@ def _refuses_unset(field: Field, path: Path, value: Any) -> bool:
     if field.has_presence:
         return False
     if name.startswith("min_") or name in ("len", "len_bytes", "gte"):
-        return bool(value > 0)
+        return not _are_numbers(value) or bool(value > 0)
     if name in _REFUSES:
-        return bool(_REFUSES[name](0, value))
-    if name in ("in", "not_in"):
+        return not _are_numbers(value) or bool(_REFUSES[name](0, value))
+    if name in ("in", "not_in") and isinstance(value, list):
         return all(value) == (name == "in")
     return name in _NEVER_EMPTY and bool(value)

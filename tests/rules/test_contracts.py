@@ -1,6 +1,9 @@
 """Contracts that custom options state: Google's annotations, validation constraints and protected options."""
 
-from support import write
+import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from real_runtime import descriptors
+from support import guard, write
 from verdicts import P2, assert_verdict, compare, file, rows, summary, well_known, write_sides
 
 API = "".join(f'import "google/api/{name}.proto"; ' for name in ("annotations", "client", "field_behavior", "resource"))
@@ -132,6 +135,10 @@ UNMET = "constrained-field-added Crate.it wire new warning unshown"
 CONSTRAINTS = {
     "shorter": (constraint("string", "string { max_len: «9|8» }"), TIGHTER),
     "longer": (constraint("string", "string { max_len: «8|9» min_len: «2|1» }"),),
+    "two at once": (constraint("string", "string { «max_len: 9 min_len: 1|min_len: 2 max_len: 8» }"), TIGHTER),
+    "respelt": (
+        constraint("int32", "«ignore: 1 int32: { in: 16 }|int32 < in: [0x10] > ignore: IGNORE_IF_ZERO_VALUE»"),
+    ),
     "format added": (constraint("string", "«|string { email: true }»"), TIGHTER),
     "format removed": (constraint("string", "«string { email: true }|»"),),
     "bound made strict": (constraint("int32", "int32 { «lte|lt»: 5 }"), TIGHTER),
@@ -179,9 +186,74 @@ def test_constraints(tmp_path, schema, expected):
 
 
 def test_constraints_without_their_definitions_do_not_stop_the_other_rules(tmp_path):
-    field = "«int64|int32» a = 1 [(buf.validate.field).required = «false|true»];"
+    field = "«int64|int32» a = 1 [(buf.validate.field).required = «true|false»];"
     write_sides(tmp_path, f'import "buf/validate/validate.proto"; message Crate {{ {field} }}')
     assert list(map(summary, compare(tmp_path))) == ["field-type-changed Crate.a wire new"]
+
+
+def without_definitions(folder, *sides):
+    write(folder, {f"{side}/buf/validate/validate.proto": None for side in sides})
+
+
+@rows(CONSTRAINTS)
+def test_constraints_are_the_same_without_their_definitions(tmp_path, schema, expected):
+    write(tmp_path, {"proto-guard.toml": 'exclude = ["buf"]'})
+    write_sides(tmp_path, schema)
+    with_definitions = compare(tmp_path)
+    assert list(map(summary, with_definitions)) == expected
+    for sides in (["old"], ["new"], ["old", "new"]):
+        write_sides(tmp_path, schema)
+        without_definitions(tmp_path, *sides)
+        assert compare(tmp_path) == with_definitions, sides
+
+
+def unvendored(kind, options):
+    return f'import "validate/validate.proto"; message Crate {{ {kind} it = 1 [{options}]; }}'
+
+
+UNVENDORED = {
+    "lower limit": (unvendored("int32", "(validate.rules).int32.lte = «100|10»"), TIGHTER),
+    "higher limit": (unvendored("int32", "(validate.rules).int32.lte = «10|100»"),),
+    "whole limits of a float are no integers": (
+        unvendored("float", "(validate.rules).float.«gt = 0|gte = 1»"),
+        TIGHTER,
+    ),
+    "one choice of two left": (
+        unvendored("string", '(validate.rules).string.in = "a" «, (validate.rules).string.in = "b"|»'),
+        TIGHTER,
+    ),
+    "a second choice": (unvendored("string", '(validate.rules).string = { in: «"a"|["a", "b"]» }'),),
+    "exemption under its newer name": (
+        unvendored("string", "(buf.validate.field).ignore = «IGNORE_IF_UNPOPULATED|IGNORE_IF_ZERO_VALUE»"),
+    ),
+    "another package's option": (unvendored("int32", "(rules).int32.lte = «100|10»"),),
+    "limit that is no number": (unvendored("int32", "(validate.rules).int32.lte = «100|MAX»"), TIGHTER),
+}
+
+
+@rows(UNVENDORED)
+def test_unvendored_constraints(tmp_path, schema, expected):
+    write_sides(tmp_path, schema)
+    assert list(map(summary, compare(tmp_path))) == expected
+
+
+@pytest.mark.parametrize(("limit", "imports", "rules"), [(9, True, 0), (8, True, 1), (9, False, 0)])
+def test_a_descriptor_set_beside_unvendored_constraints(tmp_path, limit, imports, rules):
+    write_sides(tmp_path, constraint("string", f"string {{ max_len: «9|{limit}» }}"))
+    without_definitions(tmp_path, "new")
+    files = descriptors(tmp_path / "old", ["depot.proto"])
+    write(tmp_path, {"old.binpb": FileDescriptorSet(file=files if imports else files[-1:]).SerializeToString()})
+    result = guard(tmp_path, "compare", "old.binpb", "new", "--format", "json")
+    assert [rule for rule in result.rules if rule != "file-deleted"] == ["constraint-tightened"] * rules
+
+
+@rows(PROTECTED)
+def test_protected_options_without_their_definitions(tmp_path, schema, expected):
+    write(tmp_path, {"proto-guard.toml": 'protected_options = ["depot.column"]\nexclude = ["column.proto"]'})
+    for lacking in (["old"], ["new"], ["old", "new"]):
+        write_sides(tmp_path, schema.replace(COLUMN, 'import "column.proto";') + file("column.proto") + COLUMN)
+        write(tmp_path, {f"{side}/column.proto": None for side in lacking})
+        assert list(map(summary, compare(tmp_path))) == expected, lacking
 
 
 @rows(PROTECTED)
