@@ -20,9 +20,30 @@ def carried(users: list[Kept[Field]], side: Side, number: int | None, encoding: 
     return routed(Harm("wire", side, recipe), ((old_map, new_map),)).probe if old_map and new_map else recipe
 
 
-@remembered
+def whose_required(user: Kept[Field]) -> str:
+    """The only words in which a harm's note may name its carrier."""
+    return f"whose required {user.old.name} is"
+
+
+def recarried(harm: Harm, first: Kept[Field], other: Kept[Field]) -> Harm:
+    """A harm that `first` carries, as `other` does. On each side, both are required or neither is."""
+    if not harm.probe:
+        return harm
+    assert harm.reader
+    [(_, values)] = harm.probe.writes
+    number = values[0] if values else None
+    assert number is None or isinstance(number, int)
+    note = harm.note and harm.note.replace(whose_required(first), whose_required(other))
+    return harm._replace(probe=carried([other], harm.reader, number, harm.probe.encoding), note=note)
+
+
 def _map_holding(value: Field) -> Field | None:
     holder = value.owner.parent
     if not value.in_map or not isinstance(holder, Message):
         return None
-    return next((field for field in holder.fields if field.entry is value.owner), None)
+    return _maps_by_entry(holder).get(value.owner)
+
+
+@remembered
+def _maps_by_entry(holder: Message) -> dict[Message, Field]:
+    return {field.entry: field for field in holder.fields if field.entry}

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from proto_guard.changes.events import Added, Deleted, Event, Kept, Pairing
 from proto_guard.changes.members import member_events
 from proto_guard.reservation import Reservation
-from proto_guard.rules.carriers import carried
+from proto_guard.rules.carriers import carried, recarried
 from proto_guard.rules.encoding import json_form
 from proto_guard.rules.record import (
     FULL_NAME,
@@ -74,6 +74,13 @@ class _Inside(NamedTuple):
     breaches: list[Breach]
 
 
+class _Carried(NamedTuple):
+    """The deciding harms between two swapped enums, with the first field that held them."""
+
+    carrier: Kept[Field]
+    harms: list[Harm]
+
+
 class Engine:
     def __init__(
         self,
@@ -85,6 +92,7 @@ class Engine:
         self._pairing = pairing
         self._context = Context(pairing, protected_options, retired, rivals)
         self._insides: dict[object, _Inside] = {}
+        self._enum_swaps: dict[object, _Carried] = {}
         self._harms_below: dict[object, list[Harm]] = {}
 
     def breaches(self) -> Iterator[Breach]:
@@ -114,11 +122,8 @@ class Engine:
         for swap, via in queue:
             inside = self._inside(swap)
             way = _way(swap, via)
-            for harm in inside.harms:
-                kind = harm.level, harm.reader, harm.blocks, harm.probe is None
-                counts[kind] += 1
-                if counts[kind] <= _HARMS_OF_A_KIND:
-                    yield routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else harm._replace(probe=None)
+            for harm in _few_of_a_kind(inside.harms, counts):
+                yield routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else harm._replace(probe=None)
             for inner in inside.swaps:
                 known_harmless = self._harms_below.get(_key(inner)) == []
                 if _key(inner) not in seen and not known_harmless:
@@ -129,12 +134,26 @@ class Engine:
 
     def _inside(self, swap: Swap) -> _Inside:
         if _key(swap) not in self._insides:
-            carriers = [Kept(*swap.via[-1])] if swap.via else []
-            pairs = itertools.product(self._pairing.wholes(swap.old), self._pairing.wholes(swap.new))
-            found = [self._compare(Kept(old, new), carriers) for old, new in pairs]
-            # Where a type may stand for several definitions, the swap is sound if any of them allows it.
-            self._insides[_key(swap)] = min(found, key=lambda inside: sum(harm.blocks for harm in inside.harms))
+            compare = self._compare_enums if isinstance(swap.old, Enum) else self._compare_wholes
+            self._insides[_key(swap)] = compare(swap)
         return self._insides[_key(swap)]
+
+    def _compare_enums(self, swap: Swap) -> _Inside:
+        """Once for all the fields that hold them: only whether a field is required bears on the harms."""
+        carrier = Kept(*swap.via[-1])
+        key = swap.old.identity, swap.new.identity, carrier.old.required, carrier.new.required
+        if first := self._enum_swaps.get(key):
+            return _Inside([recarried(harm, first.carrier, carrier) for harm in first.harms], [], [])
+        inside = self._compare_wholes(swap)
+        self._enum_swaps[key] = _Carried(carrier, list(_few_of_a_kind(inside.harms, Counter())))
+        return inside
+
+    def _compare_wholes(self, swap: Swap) -> _Inside:
+        carriers = [Kept(*swap.via[-1])] if swap.via else []
+        pairs = itertools.product(self._pairing.wholes(swap.old), self._pairing.wholes(swap.new))
+        found = [self._compare(Kept(old, new), carriers) for old, new in pairs]
+        # Where a type may stand for several definitions, the swap is sound if any of them allows it.
+        return min(found, key=lambda inside: sum(harm.blocks for harm in inside.harms))
 
     def _compare(self, pair: Kept[Any], carriers: list[Kept[Field]]) -> _Inside:
         """As if one type had been edited into the other."""
@@ -155,6 +174,15 @@ class Engine:
                     inside.harms.extend(_placed(harm, breach.message) for harm in harms)
                     inside.swaps.extend(claim.swaps)
         return inside
+
+
+def _few_of_a_kind(harms: Iterable[Harm], counts: Counter[object]) -> Iterator[Harm]:
+    """Goes on with `counts`, which says how many of each kind came before."""
+    for harm in harms:
+        kind = harm.level, harm.reader, harm.blocks, harm.probe is None
+        counts[kind] += 1
+        if counts[kind] <= _HARMS_OF_A_KIND:
+            yield harm
 
 
 def _claims(event: Event, context: Context) -> list[tuple[Rule, Claim]]:

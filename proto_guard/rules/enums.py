@@ -8,7 +8,7 @@ from typing import Any
 from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
-from proto_guard.rules.carriers import carried
+from proto_guard.rules.carriers import carried, whose_required
 from proto_guard.rules.encoding import unused_number
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, directions, hazard, rule
 from proto_guard.rules.retiring import deletion, renumbering
@@ -25,7 +25,7 @@ def _requiring(enums: Kept[Enum], side: Side, context: Context) -> list[Kept[Fie
 def _unknown_to_closed(value: EnumValue, enums: Kept[Enum], side: Side, context: Context) -> Harm:
     """A closed enum treats a number that it lacks as an unknown field, which leaves a required field unset."""
     if required := _requiring(enums, side, context):
-        note = f"{side} code refuses a message whose required {required[0].old.name} is {value.name}"
+        note = f"{side} code refuses a message {whose_required(required[0])} {value.name}"
         return Harm("wire", side, carried(required, side, value.number), note=note)
     note = f"the enum is closed, so {side} code reads {value.name} as unset"
     return hazard("wire", note, side, carried(context.users(enums), side, value.number))

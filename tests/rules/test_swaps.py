@@ -1,6 +1,6 @@
 """Types that are swapped for others, or renamed."""
 
-from verdicts import E23, LID, P2, TONE, assert_verdict, rows, well_known
+from verdicts import E23, LID, P2, TONE, assert_verdict, compare, rows, well_known, write_sides
 
 
 def swapped(lid, cap, field="«Lid|Cap» lid = 1;", first=""):
@@ -127,3 +127,17 @@ SWAPS = {
 @rows(SWAPS)
 def test_swapped_types_are_compared_by_structure(tmp_path, schema, expected):
     assert_verdict(tmp_path, schema, expected)
+
+
+def test_fields_that_share_an_enum_swap_are_each_told_as_if_alone(tmp_path):
+    fields = [f"{label} «Lid|Cap».E" for label in ("optional", "repeated", "required", "required", "optional")]
+    fields += ["map<bool, «Lid|Cap».E>", "«optional Lid|required Cap».E"]
+    holders = [f"message M{index} {{ {field} f{index} = {index + 1}; }}" for index, field in enumerate(fields)]
+
+    def told(name, messages, level):
+        write_sides(tmp_path / name, enums("A = 1;", "B = 1; C = 2;", "", P2) + "".join(messages))
+        return [(it["message"], it["severity"], it["witness"]) for it in compare(tmp_path / name, "--level", level)]
+
+    for level in ("wire", "json"):
+        alone = [finding for holder in holders for finding in told("alone", [holder], level)]
+        assert told("together", holders, level) == alone
