@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal
@@ -21,6 +22,7 @@ from proto_guard.schema.runtime import runtime_for
 
 _ATTEMPTS = 6
 _LONGEST_ERROR = 120
+_WIDE = 100  # fields in a message
 _least = remembered(minimal)  # a wide message may have a finding on every field
 
 
@@ -126,14 +128,48 @@ def _through_json(sent: Any, received: Any, *, proto_names: bool) -> tuple[str, 
         sent, preserving_proto_field_name=proto_names, indent=None, descriptor_pool=own_pool
     )
     # A payload that its own writer cannot read shows nothing about the change, so that failure is not caught.
-    json_format.Parse(text, type(sent)(), descriptor_pool=own_pool)
+    json_format.Parse(text, _narrowed(type(sent)(), text), descriptor_pool=own_pool)
     try:
         with warnings.catch_warnings():  # the runtime warns of some values that it still takes
             warnings.simplefilter("ignore")
-            json_format.Parse(text, received, ignore_unknown_fields=True, descriptor_pool=readers_pool)
+            json_format.Parse(text, _narrowed(received, text), ignore_unknown_fields=True, descriptor_pool=readers_pool)
     except json_format.ParseError as error:
         return text, str(error)
     return text, None
+
+
+def _narrowed(message: Any, text: str) -> Any:
+    """The message, listing only the fields whose JSON names are in the text.
+
+    The runtime's parser indexes every listed field on each call, and a wide message may have a witness for each.
+    """
+    descriptor = message.DESCRIPTOR
+    if len(descriptor.fields) < _WIDE:
+        return message
+    payload = json.loads(text)
+    if not isinstance(payload, dict):
+        return message
+    by_json_name = _by_json_name(descriptor)
+    fields = [by_json_name[key] for key in payload if key in by_json_name]
+    return _Overlay(message, DESCRIPTOR=_Overlay(descriptor, fields=fields))
+
+
+@remembered
+def _by_json_name(descriptor: Any) -> dict[str, Any]:
+    return {field.json_name: field for field in descriptor.fields}
+
+
+class _Overlay:
+    """Acts as `real`, but for the attributes given."""
+
+    def __init__(self, real: Any, **attributes: Any) -> None:
+        vars(self).update(attributes, __real__=real)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__real__, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.__real__, name, value)
 
 
 def _describe(message: Any, via: Sequence[Field], watched: Sequence[Field]) -> str:

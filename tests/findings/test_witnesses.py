@@ -104,3 +104,20 @@ def test_the_pure_python_runtime_gives_the_same_witness(tmp_path):
         [it["witness"] for it in found if it["rule"] == "field-type-changed"] for found in (pure, compare(tmp_path))
     ]
     assert witnesses[0] == witnesses[1] != [None]
+
+
+@pytest.mark.parametrize("runtime", ["upb", "python"])
+def test_a_wide_message_gives_the_same_json_witnesses(tmp_path, runtime):
+    fields = """
+        optional int32 «qty|n» = 1; optional «string|bytes» tag = 2; «optional|repeated» string note = 3;
+        map<string, Crate> «stock|supply» = 4; oneof o { Crate «lid|cap» = 5; } optional «int32|bool» count = 6;
+        optional int32 «unit_cost|unitCost» = 7; extensions 8; extend Crate { optional bool «on|off» = 8; }"""
+    padding = "".join(f"optional bool pad{number} = {number};" for number in range(10, 200))
+    witnesses = []
+    for more in ("", padding):
+        write_sides(tmp_path, f"{P2}message Crate {{ {fields} {more} }}")
+        env = {"PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": runtime}
+        findings = guard_process(tmp_path, "compare", "old", "new", "--format", "json", env=env).findings
+        witnesses.append([finding["witness"] for finding in findings])
+    assert witnesses[0] == witnesses[1]
+    assert sum(witness["encoding"] == "json" for witness in witnesses[1] if witness) >= 6
