@@ -53,7 +53,10 @@ def member_events(
     """Also fills `pair.members`. The extensions given are paired as if they were fields."""
     if isinstance(pair.old, Message):
         old, new = [*pair.old.fields, *old_extensions], [*pair.new.fields, *new_extensions]
-        yield from _events(pair, old, new, *_keys(label_of, numbers_first))
+        keys = _keys(label_of, numbers_first)
+        if not numbers_first and (retired := _retired_in_place(old, new)):
+            keys.insert(0, lambda field: field.number if field.number in retired else field)
+        yield from _events(pair, old, new, *keys)
         yield from _oneofs(pair)
     elif isinstance(pair.old, Enum):
         yield from _events(pair, pair.old.values, pair.new.values, *_keys(name_of, numbers_first))
@@ -63,6 +66,39 @@ def member_events(
 
 def _keys(name: Callable[[Any], Hashable], numbers_first: bool) -> list[Callable[[Any], Hashable]]:
     return [_number_of, name] if numbers_first else [name, _number_of]
+
+
+def _retired_in_place(old: Sequence[Field], new: Sequence[Field]) -> set[int]:
+    """The numbers that kept their type under a new name, while the old name went to a new number and another type.
+
+    With one type on both numbers, that is just as well a field shifted by an insertion, so the names decide.
+    """
+    old_labels = set(map(label_of, old))
+    old_by_number = {field.number: field for field in old}
+    new_by_label = {label_of(field): field for field in new}
+    retired: set[int] = set()
+    for newly_named in (field for field in new if label_of(field) not in old_labels):
+        # A field that is replaced a second time may hand its name on: `tags` to `old_tags`, and that to `older_tags`.
+        chain: set[int] = set()
+        keeper = newly_named
+        while former := old_by_number.get(keeper.number):
+            heir = new_by_label.get(label_of(former))
+            if not heir or _type_of(keeper) != _type_of(former) or _type_of(heir) == _type_of(former):
+                break
+            if keeper.number in chain:  # two extensions may claim one number
+                break
+            chain.add(keeper.number)
+            keeper = heir
+        else:
+            retired |= chain
+    return retired
+
+
+def _type_of(field: Field) -> Hashable:
+    """Without the file's own package, in which a lineage's versions differ."""
+    if field.entry:
+        return tuple(map(_type_of, field.entry.fields))
+    return field.repeated, field.kind, field.type_text.removeprefix(f"{field.file.package}.")
 
 
 def _events(pair: Kept[Any], old: Sequence[E], new: Sequence[E], *keys: Callable[[E], Hashable]) -> Iterator[Event]:

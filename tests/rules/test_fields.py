@@ -79,6 +79,50 @@ IDENTITY = {
     ),
 }
 
+RENAMED, TAKEN = "field-renamed Crate.{} json both".format, "field-json-name-taken Crate.{} json both".format
+RENUMBERED, RETYPED = "field-number-changed Crate.{} wire both".format, "field-type-changed Crate.{} wire both".format
+REPLACED = {
+    "by another type": (
+        crate("repeated int32 «tags|retired_tags» = 1; «|repeated string tags = 2;»"),
+        RENAMED("tags"),
+        TAKEN("tags"),
+    ),
+    "by a list": (crate("string «tag|old» = 1; «|repeated string tag = 2;»"), RENAMED("tag"), TAKEN("tag")),
+    "a map by another": (
+        crate("map<bool, int32> «tag|old» = 1; «|map<bool, string> tag = 2;»"),
+        RENAMED("tag"),
+        TAKEN("tag"),
+    ),
+    "a second time": (
+        crate("int32 «old|older» = 1; string «tag|old» = 2; «|double tag = 3;»"),
+        RENAMED("old"),
+        RENAMED("tag"),
+        TAKEN("tag"),
+    ),
+    "but the number changed its type too": (
+        crate("«int32 tag|sint32 old» = 1; «|string tag = 2;»"),
+        RENUMBERED("tag"),
+        RETYPED("tag"),
+    ),
+    "but the number is gone": (crate("«int32 tag = 1|string tag = 2»;"), RENUMBERED("tag"), RETYPED("tag")),
+    "but on a number that was in use": (
+        crate("int32 «tag|old» = 1; string «note|tag» = 2;"),
+        RENUMBERED("tag"),
+        RETYPED("tag"),
+        "field-deleted Crate.note wire both",
+    ),
+    "but two names traded places": (
+        crate("int32 «a|b» = 1; string «b|a» = 2;"),
+        *(verdict(name) for verdict in (RENUMBERED, RETYPED) for name in "ab"),
+    ),
+    "by a required field": (
+        crate("optional int32 «tag|old» = 1; «|required string tag = 2;»", P2),
+        RENAMED("tag"),
+        "field-json-name-taken Crate.tag json both",
+        "required-field-added Crate.tag wire new",
+    ),
+}
+
 JSON_NAMES = {
     "renamed": (crate("int32 «qty|amount» = 1;"), "field-renamed Crate.qty json both"),
     "renamed, json_name kept": (
@@ -169,6 +213,11 @@ REFUSED_BY_UPB = {
 
 @rows(IDENTITY)
 def test_identity(tmp_path, schema, expected):
+    assert_verdict(tmp_path, schema, expected)
+
+
+@rows(REPLACED)
+def test_a_field_retired_in_place_and_replaced(tmp_path, schema, expected):
     assert_verdict(tmp_path, schema, expected)
 
 
