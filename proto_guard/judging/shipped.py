@@ -183,7 +183,12 @@ def _outermost(element: Element) -> Element:
 
 
 def _was_renumbered(event: object) -> bool:
-    return isinstance(event, Kept) and isinstance(event.old, Field | EnumValue) and event.old.number != event.new.number
+    """Also a field that was retired in place: its name has another number now."""
+    if not isinstance(event, Kept) or not isinstance(event.old, Field | EnumValue):
+        return False
+    if isinstance(event.new, Field) and event.old.name != event.new.name:
+        return event.old.name in event.new.owner.by_json_key
+    return bool(event.old.number != event.new.number)
 
 
 def _moves_aside(breach: Breach) -> bool:

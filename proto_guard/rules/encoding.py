@@ -94,13 +94,19 @@ def _misread(writer: Field, reader: Field) -> Value | None:
         if reader.kind == "bytes" or (writer.kind == "bytes" and reader.kind == "string" and not reader.verifies_utf8):
             return None
         return NOT_UTF8 if writer.kind == "bytes" else telling(writer)
+    if writer.enum and writer.enum.closed:
+        return _first_beyond(writer.enum, reader.kind)
     return next((number for number in _numbers(writer, reader) if not holds(reader, number)), None)
+
+
+@remembered  # thousands of fields may hold one enum
+def _first_beyond(enum: Enum, kind: str) -> int | None:
+    low, high = INTEGER_RANGES[kind]
+    return next((number for number in enum.by_number if not low <= number <= high), None)
 
 
 def _numbers(writer: Field, reader: Field) -> list[int]:
     """Numbers that the writer may write: if the reader holds these, it holds all."""
-    if writer.enum and writer.enum.closed:
-        return list(writer.enum.by_number)
     candidates = [2, *_TELLING_NUMBERS, -1, *INTEGER_RANGES[writer.kind]]
     if reader.enum:
         candidates.insert(0, unused_number(reader.enum))
@@ -114,5 +120,6 @@ def holds(field: Field, number: int) -> bool:
     return low <= number <= high
 
 
+@remembered
 def unused_number(*enums: Enum) -> int:
     return next(number for number in range(1, 2**31) if all(number not in enum.by_number for enum in enums))
