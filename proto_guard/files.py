@@ -2,9 +2,11 @@
 
 import codecs
 import os
+import stat
 from pathlib import Path
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.reading import ANY_FILE, cannot_read, read_whole
 
 OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
 BUF_FILES = ("buf.yaml", "buf.work.yaml")
@@ -74,7 +76,19 @@ def diagnose_text(path: str, data: bytes) -> CannotJudge | None:
 
 
 def read_if_present(folder: Path, name: str) -> bytes | None:
-    return (folder / name).read_bytes() if (folder / name).is_file() else None
+    """None only where there is no such file: one that cannot be read must not pass for absent."""
+    path = folder / name
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise cannot_read(name, error) from error
+    if stat.S_ISDIR(mode):
+        return None
+    if not stat.S_ISREG(mode):  # it may be read more than once
+        raise Unreadable(f"cannot read {name}: it is a pipe or a device", "save its content in a file")
+    return read_whole(path, ANY_FILE, name)
 
 
 def path_inside(path: Path, folder: Path) -> str | None:

@@ -10,8 +10,6 @@ from proto_guard.config.buf_rules import CATEGORIES, expand, translate
 from proto_guard.config.globs import is_within
 from proto_guard.config.policy import Policy
 from proto_guard.config.table import Table
-from proto_guard.errors import CannotJudge
-from proto_guard.files import decode_text, diagnose_text, to_utf8
 from proto_guard.snapshots.snapshot import Snapshot
 
 _BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")
@@ -141,16 +139,9 @@ class BufWorkspace:
         )
 
     def _read(self, file: str) -> Table:
-        import yaml
+        from proto_guard.config.buf_yaml import parse_yaml  # PyYAML is slow to import
 
-        data = self._snapshot.read_any(file) or b""
-        if named := diagnose_text(file, to_utf8(data)):
-            raise named
-        try:
-            return Table(yaml.safe_load(decode_text(data)) or {}, file)
-        except (yaml.YAMLError, RecursionError, ValueError) as error:
-            problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-            raise CannotJudge(f"{file} is not valid YAML: {problem}", "correct that line") from error
+        return Table(parse_yaml(file, self._snapshot.read_any(file) or b"") or {}, file)
 
 
 def _joined(folder: str, paths: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from proto_guard.config.globs import is_within
 from proto_guard.config.load import load_buf, load_settings
 from proto_guard.config.settings import Settings
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.files import path_inside, read_if_present
 from proto_guard.memo import remembered
 from proto_guard.schema.imports import ImportPaths
@@ -77,6 +77,8 @@ def _former_roots(base: Path, snapshot: Snapshot, path: str) -> Sequence[str]:
     try:
         roots, buf = _own_layout(base, snapshot)
         return sorted(roots, key=lambda root: not is_within(path, root)) or (buf.roots_for(path) if buf else ())
+    except Unreadable:
+        raise
     except CannotJudge:  # a past mistake in configuration leaves inference to do the work
         return ()
 

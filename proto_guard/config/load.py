@@ -17,6 +17,7 @@ from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagnose_text, read_if_present, to_utf8
 from proto_guard.levels import LEVELS, READERS, SEVERITIES
+from proto_guard.reading import CONFIGURATION, read_whole
 from proto_guard.snapshots.described import is_server
 from proto_guard.snapshots.snapshot import Snapshot
 
@@ -29,22 +30,26 @@ _KEYS = (
     *_POLICY_KEYS, "fail_on", "against", "shipped", "allow_removal", "roots", "include", "exclude",
     "protected_options", "override", "lineage", "allow", "fixtures",
 )  # fmt: skip
+_MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
+_LONG_KEY = r"""(?m)(?:^[ \t]*\[{0,2}|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
 _OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
 
 
 def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path | None = None) -> Settings:
     """`read` gives a file at the top of the repository; `chosen` is --config."""
     if chosen:
-        try:
-            data = chosen.read_bytes()
-        except OSError as error:
-            raise CannotJudge(f"cannot read {chosen}: {error.strerror}", "give --config an existing file") from error
-        return _parsed(base, chosen, str(chosen), data)
+        return _parsed(base, chosen, str(chosen), _read_chosen(chosen))
     if (own := read(OWN_FILE)) is not None:
         return _parsed(base, base / OWN_FILE, OWN_FILE, own)
     if (pyproject := read(PYPROJECT)) and has_our_table(pyproject):
         return _parsed(base, base / PYPROJECT, PYPROJECT, pyproject)
     return Settings(base)
+
+
+def _read_chosen(chosen: Path) -> bytes:
+    if not chosen.exists():
+        raise CannotJudge(f"cannot read {chosen}: there is no such file", "give --config an existing file")
+    return read_whole(chosen, CONFIGURATION)
 
 
 def _parsed(base: Path, file: Path, label: str, data: bytes) -> Settings:
@@ -77,9 +82,13 @@ def parse_toml(label: str, data: bytes) -> dict[str, Any]:
     else:
         import tomli as tomllib
 
+    CONFIGURATION.check(label, len(data))
+    text = re.sub(r"\r+\n?", "\n", decode_text(data))
+    if text.count(".") >= _MAX_KEY_PARTS and re.search(_LONG_KEY % _MAX_KEY_PARTS, text):
+        raise CannotJudge(f"{label} has a key that is over the limit of {_MAX_KEY_PARTS} parts", "correct that key")
     try:
-        return tomllib.loads(re.sub(r"\r+\n?", "\n", decode_text(data)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:  # a number of thousands of digits is no TOMLDecodeError
         raise diagnose_text(label, to_utf8(data)) or CannotJudge(
             f"{label} is not valid TOML: {error}", "correct that line"
         ) from error

@@ -18,6 +18,9 @@ class Table:
         self._name = name
         if not isinstance(data, dict):
             raise CannotJudge(f"{self.where} must be a table", "see docs/configuration.md for its form")
+        for key in data:
+            if not isinstance(key, str):  # YAML has such keys
+                raise CannotJudge(f"{self.where} has a key that is not text", "put it in quotes, or remove it")
         self.data: dict[str, Any] = data
 
     def error(self, key: str, problem: str, remedy: str) -> CannotJudge:

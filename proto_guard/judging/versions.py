@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from proto_guard.errors import CannotJudge
 from proto_guard.files import path_inside
 from proto_guard.judging.options import Options
+from proto_guard.reading import DESCRIPTOR_SET, read_whole
 from proto_guard.snapshots.described import DescribedSnapshot, ServerSnapshot, is_server, read_descriptor_set
 from proto_guard.snapshots.git import Incoming
 from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
@@ -40,7 +41,7 @@ def open_version(place: str, options: Options, notices: list[str]) -> Version:
         raise CannotJudge(f"{place} does not exist", "give a .proto file, a folder or a descriptor set")
     if path.suffix.lower() == ".proto":
         return Version(place, LoneFileSnapshot(path))
-    return Version(place, read_descriptor_set(place, path.read_bytes()))
+    return Version(place, read_descriptor_set(place, read_whole(path, DESCRIPTOR_SET, place)))
 
 
 def version_in_memory(label: str, files: FileDescriptorSet) -> Version:

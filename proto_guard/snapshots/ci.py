@@ -6,9 +6,12 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from proto_guard.errors import CannotJudge
+from proto_guard.files import decode_text
+from proto_guard.reading import CI_EVENT, read_whole
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.revisions import Revision, sure_merge_base
 from proto_guard.snapshots.tags import series, version_order
@@ -46,13 +49,22 @@ def ci_baseline(repository: Repository, head: str | None, notices: list[str]) ->
 def _github_event() -> dict[str, Any]:
     import json
 
+    path = os.environ.get("GITHUB_EVENT_PATH")
+    if not path:
+        raise _bad_event("the variable is not set")
     try:
-        with open(os.environ.get("GITHUB_EVENT_PATH", ""), encoding="utf-8") as file:
-            return dict(json.load(file))
-    except (OSError, ValueError, TypeError) as error:
-        raise CannotJudge(
-            f"cannot read the event in GITHUB_EVENT_PATH: {error}", "name the baseline with --against"
-        ) from error
+        event = json.loads(decode_text(read_whole(Path(path), CI_EVENT)))
+    except CannotJudge as failure:
+        raise _bad_event(failure.cause.removeprefix("cannot read ")) from failure
+    except (ValueError, RecursionError) as error:
+        raise _bad_event(str(error)) from error
+    if not isinstance(event, dict):
+        raise _bad_event("it is not a JSON object")
+    return event
+
+
+def _bad_event(why: str) -> CannotJudge:
+    return CannotJudge(f"cannot read the event in GITHUB_EVENT_PATH: {why}", CI_EVENT.remedy)
 
 
 def _dig(data: Any, *keys: str) -> str:

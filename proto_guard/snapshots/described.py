@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge
-from proto_guard.files import diagnose_text
+from proto_guard.files import decode_text, diagnose_text, to_utf8
+from proto_guard.reading import DESCRIPTOR_SET, MIB
 from proto_guard.snapshots.snapshot import Snapshot, content_id
 
 if TYPE_CHECKING:
@@ -53,23 +54,49 @@ def is_server(spec: str) -> bool:
 
 def read_descriptor_set(label: str, data: bytes) -> DescribedSnapshot:
     """A FileDescriptorSet or buf image, binary or JSON, perhaps gzipped."""
-    import gzip
     import zlib
 
-    from google.protobuf import descriptor_pb2, json_format, message
+    from google.protobuf import message
 
+    DESCRIPTOR_SET.check(label, len(data))
     try:
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-        binary = _from_json(label, data) if data.startswith(b"{") else data
-        files = descriptor_pb2.FileDescriptorSet.FromString(binary).file
-        whole = bool(files) and all(isinstance(file.name, str) and file.name for file in files)
-    except (message.DecodeError, json_format.ParseError, OSError, EOFError, zlib.error, UnicodeDecodeError):
-        whole = False
-    if not whole:
-        raise diagnose_text(label, data) or CannotJudge(
+        data = _expanded(label, data) if data.startswith(b"\x1f\x8b") else data
+        files = _parsed(label, data)
+    except (message.DecodeError, OSError, EOFError, zlib.error, UnicodeDecodeError):
+        files = []
+    if not files or not all(map(_has_sound_names, files)):
+        raise diagnose_text(label, data[:MIB]) or CannotJudge(
             f"{label} is damaged, or is not a descriptor set in binary, JSON or gzip", _WRITE_AGAIN
         )
     return DescribedSnapshot(label, files)
+
+
+def _expanded(label: str, data: bytes) -> bytes:
+    import gzip
+    import io
+
+    content = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+        while chunk := packed.read(MIB):
+            content.write(chunk)
+            DESCRIPTOR_SET.check(f"{label}, once expanded,", content.tell())
+    return content.getvalue()
+
+
+def _parsed(label: str, data: bytes) -> Sequence[FileDescriptorProto]:
+    from google.protobuf import descriptor_pb2, json_format
+
+    if re.match(rb"\s*\{", to_utf8(data)):
+        # A binary set starts with a line feed, and then with `{` if its first file takes 123 bytes.
+        with contextlib.suppress(json_format.ParseError):
+            data = _from_json(label, decode_text(data).encode())
+    return descriptor_pb2.FileDescriptorSet.FromString(data).file
+
+
+def _has_sound_names(file: FileDescriptorProto) -> bool:
+    """upb gives bytes for a string that is not UTF-8."""
+    names = (file.name, file.package, *file.dependency, *file.option_dependency)
+    return bool(file.name) and all(isinstance(name, str) for name in names)
 
 
 def _from_json(label: str, text: bytes) -> bytes:

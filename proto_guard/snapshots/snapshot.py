@@ -10,12 +10,13 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.files import read_if_present
+from proto_guard.reading import SCHEMA, cannot_read, read_start
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_FILE_BYTES = SCHEMA.size
 READ_AHEAD = 60  # as many object ids as fit in the smallest pipe buffer
 Reader = Callable[[], bytes]
 
@@ -119,11 +120,7 @@ class DiskSnapshot(Snapshot):
         super().__init__(str(root), root)
 
     def read_any(self, path: str) -> bytes | None:
-        try:
-            with open(os.path.join(self.root, path), "rb") as file:
-                return file.read()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None
+        return read_if_present(self.root, path)
 
     def under(self, folder: str) -> list[str]:
         found: list[str] = []
@@ -145,9 +142,6 @@ class FolderSnapshot(DiskSnapshot):
     def read(self, path: str) -> bytes:
         return read_disk(self.root, path)
 
-    def read_any(self, path: str) -> bytes | None:
-        return self.read(path) if (self.root / path).is_file() else None
-
     def named(self, name: str) -> list[str]:
         folders = {"", *(str(folder) for path in self.ids for folder in PurePosixPath(path).parents[:-1])}
         return [path for folder in sorted(folders) if (self.root / (path := posixpath.join(folder, name))).is_file()]
@@ -166,10 +160,11 @@ class LoneFileSnapshot(Snapshot):
     def __init__(self, file: Path) -> None:
         super().__init__(str(file), file.parent)
         self.file = file
-        self.ids = {file.name: content_id(self.read(file.name))}
+        self._content = read_disk(self.root, file.name)  # a pipe can be read only once
+        self.ids = {file.name: content_id(self._content)}
 
     def read(self, path: str) -> bytes:
-        return read_disk(self.root, path)
+        return self._content
 
     def nearby(self, name: str) -> Reader | None:
         folder = next((folder for folder in self.file.resolve().parents if (folder / name).is_file()), None)
@@ -188,21 +183,15 @@ def content_id(data: bytes, algorithm: str = "sha1") -> str:
 
 
 def check_size(path: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise CannotJudge(
-            f"{path} is over the size limit of {MAX_FILE_BYTES // 2**20} MiB for one file",
-            "split the file, or list it under `exclude`",
-        )
+    SCHEMA.check(path, size)
 
 
 def read_disk(root: Path, path: str) -> bytes:
     """At most one byte past the limit: whoever uses the content refuses it, and an unused file does no harm."""
     try:
-        with open(os.path.join(root, path), "rb", buffering=0) as file:
-            size = os.fstat(file.fileno()).st_size
-            return file.readall() if size <= MAX_FILE_BYTES else file.read(MAX_FILE_BYTES + 1)
+        return read_start(os.path.join(root, path), MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise Unreadable(f"cannot read {path}: {error.strerror}", "check the file and its permissions") from error
+        raise cannot_read(path, error) from error
 
 
 def walk(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
 from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.files import read_if_present
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_path
 from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_disk, walk
@@ -231,8 +232,8 @@ class WorkTreeSnapshot(IndexSnapshot):
                 self.ids.pop(path, None)
 
     def read_any(self, path: str) -> bytes | None:
-        if (self.root / path).is_file():
-            return read_disk(self.root, path)
+        if (data := read_if_present(self.root, path)) is not None:
+            return data
         sparse = self.listing.get(path) and self._repository.disk_status(f":(literal){path}").get(path) == "S"
         return super().read_any(path) if sparse else None
 

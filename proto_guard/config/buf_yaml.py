@@ -1,0 +1,53 @@
+"""Parses the YAML of a buf file, within limits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import yaml
+
+from proto_guard.errors import CannotJudge
+from proto_guard.files import decode_text, diagnose_text, to_utf8
+from proto_guard.reading import BUF_FILE
+
+_MAX_VALUES = 100_000
+
+
+def parse_yaml(file: str, data: bytes) -> Any:
+    BUF_FILE.check(file, len(data))
+    if named := diagnose_text(file, to_utf8(data)):
+        raise named
+    try:
+        loader = yaml.SafeLoader(decode_text(data))
+        root = loader.get_single_node()
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        raise _invalid(file, str(error)) from error
+    if root is None:
+        return None
+    _check_expansion(file, root)
+    try:
+        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+    except yaml.YAMLError as error:
+        raise _invalid(file, str(error)) from error
+    except Exception as error:  # PyYAML lets out whatever its conversion of `!!bool v2` or a 13th month raises
+        raise _invalid(file, f"a value does not fit its type ({error})") from error
+
+
+def _check_expansion(file: str, root: yaml.Node) -> None:
+    """An alias counts each time that it is used, so a few lines can stand for billions of values, or for a circle."""
+    nodes = [root]
+    for node in nodes:
+        if isinstance(node, yaml.MappingNode):
+            for pair in node.value:
+                nodes.extend(pair)
+        elif isinstance(node, yaml.SequenceNode):
+            nodes.extend(node.value)
+        if len(nodes) > _MAX_VALUES:
+            raise CannotJudge(
+                f"{file} is over the limit of {_MAX_VALUES:,} values, with its aliases expanded", "use fewer aliases"
+            )
+
+
+def _invalid(file: str, problem: str) -> CannotJudge:
+    words = problem.replace('in "<unicode string>", ', "at ").split()
+    return CannotJudge(f"{file} is not valid YAML: {' '.join(words)}", "correct that line")
