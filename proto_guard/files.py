@@ -110,15 +110,20 @@ def inside(root: Path, relative: str) -> Path:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace `path` in one step, keeping its permissions."""
+    from proto_guard.leftovers import SUFFIX, clear_leftovers, in_use
+
     path = path.resolve()
-    temporary = path.with_name(f".{os.urandom(6).hex()}.proto-guard-tmp")
+    temporary = path.with_name(f".{os.urandom(6).hex()}{SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        clear_leftovers(str(path.parent))
         try:
-            temporary.write_bytes(data)
-            if path.exists():
-                temporary.chmod(path.stat().st_mode)
-            temporary.replace(path)
+            temporary.touch()
+            with in_use(str(temporary)):
+                temporary.write_bytes(data)
+                if path.exists():
+                    temporary.chmod(path.stat().st_mode)
+                temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
@@ -12,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge
+from proto_guard.leftovers import SUFFIX, clear_leftovers, in_use
 from proto_guard.schema.sources import compiler_folder
 from proto_guard.schema.text import escaped
 
@@ -47,11 +49,14 @@ class Run:
         self._names = set(contents)
         self._process: subprocess.Popen[bytes] | None = None
         self._folder = ""
+        self._claim = contextlib.ExitStack()
         try:
-            self._folder = tempfile.mkdtemp(prefix="proto-guard-")
+            self._folder = tempfile.mkdtemp(SUFFIX, prefix="proto-guard-")
+            self._claim.enter_context(in_use(self._folder))
             self._start(
                 contents, targets, ["--include_source_info"] * positions + ["--retain_options"] * retain_options
             )
+            clear_leftovers(os.path.dirname(self._folder))  # while protoc starts
         except BaseException as error:
             self.abandon()
             if isinstance(error, OSError):
@@ -137,6 +142,7 @@ class Run:
             self._process.wait()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
+        self._claim.close()
 
 
 def _no_room(reason: str | None) -> CannotJudge:
