@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.leftovers import SUFFIX, clear_leftovers, in_use
 from proto_guard.schema.sources import compiler_folder
 from proto_guard.schema.text import escaped
@@ -47,6 +47,8 @@ class Run:
 
     def __init__(self, contents: Contents, targets: Sequence[str], *, positions: bool, retain_options: bool) -> None:
         self._names = set(contents)
+        self._targets = targets
+        self._staged: list[str] = []
         self._process: subprocess.Popen[bytes] | None = None
         self._folder = ""
         self._claim = contextlib.ExitStack()
@@ -60,7 +62,9 @@ class Run:
         except BaseException as error:
             self.abandon()
             if isinstance(error, OSError):
-                raise _no_room(error.strerror) from error
+                from proto_guard.schema.protoc_failures import no_room
+
+                raise no_room(error.strerror) from error
             raise
 
     def _start(self, contents: Contents, targets: Sequence[str], flags: list[str]) -> None:
@@ -86,6 +90,7 @@ class Run:
     def _write(self, name: str, data: bytes) -> None:
         with open(os.path.join(self._folder, name), "wb") as file:
             file.write(data)
+        self._staged.append(file.name)
 
     def _read(self, name: str) -> bytes:
         with open(os.path.join(self._folder, name), "rb") as file:
@@ -100,32 +105,44 @@ class Run:
         return True
 
     def finish(self) -> Outcome:
-        from google.protobuf.descriptor_pb2 import FileDescriptorSet
+        """A failure in the outcome is the files' own. Any other is raised."""
+        import google.protobuf.descriptor_pb2  # noqa: F401  (loaded while protoc runs)
 
         assert self._process
         try:
             status = self._process.wait()
-            if status == 0:
-                files = FileDescriptorSet.FromString(self._read("out")).file
-                return Outcome([file for file in files if file.name != _ENTRY], (), None)
-            log = self._read("log").decode(errors="replace")
+            return self._failure(status) if status else self._success()
+        finally:
+            self.abandon()
+
+    def _success(self) -> Outcome:
+        from google.protobuf.descriptor_pb2 import FileDescriptorSet
+        from google.protobuf.message import DecodeError
+
+        try:
+            files = FileDescriptorSet.FromString(self._read("out")).file
         except UnicodeDecodeError as refusal:
             raise CannotJudge(
                 "a schema has a string that is not UTF-8, which the pure-Python Protobuf runtime cannot read",
                 "unset PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION, or make that field `bytes`",
             ) from refusal
-        finally:
-            self.abandon()
-        if trouble := re.search(r"^out: (.*)", log, re.MULTILINE):
-            raise _no_room(trouble[1])
-        if log.startswith("Traceback"):
-            raise CannotJudge(f"protoc cannot start: {log.splitlines()[-1]}", "reinstall the grpcio-tools package")
+        except DecodeError as refusal:  # upb says the same when it lacks memory
+            raise Unreadable(f"cannot read protoc's output: {refusal}", "check free memory and disk space") from refusal
+        return Outcome([file for file in files if file.name != _ENTRY], (), None)
+
+    def _failure(self, status: int) -> Outcome:
+        from proto_guard.schema.protoc_failures import refuse_outside_cause
+
+        if not all(map(os.path.exists, self._staged)):
+            raise Unreadable(
+                "protoc's temporary files were removed while it ran", "run this again, or point TMPDIR elsewhere"
+            )
+        log = self._read("log").decode(errors="replace")
+        refuse_outside_cause(status, log, self._targets)
+        if status != 1:
+            return Outcome((), (), f"exit status {status}")
         errors = [error for line in log.splitlines() if (error := self._diagnostic(line))]
-        if status == 1 and errors:
-            return Outcome((), errors, None)
-        if status == 1 and not log:  # it could not even write why
-            raise _no_room("protoc could not write its output")
-        return Outcome((), (), f"exit status {status}" if status != 1 else log.strip().splitlines()[-1])
+        return Outcome((), errors, None if errors else log.strip().splitlines()[-1])
 
     def _diagnostic(self, line: str) -> Diagnostic | None:
         line = line.removeprefix("in/") if line.partition(":")[0] not in self._names else line
@@ -143,9 +160,3 @@ class Run:
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._claim.close()
-
-
-def _no_room(reason: str | None) -> CannotJudge:
-    return CannotJudge(
-        f"cannot write temporary files: {reason}", "free some disk space, or point TMPDIR at a writable folder"
-    )
