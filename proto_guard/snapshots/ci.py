@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from collections.abc import Iterable
@@ -170,8 +169,11 @@ class _Finder:
         if repository.shallow_edge():
             releases = earlier(self._remote_refs("tags"))
         elif not (releases := earlier(repository.tags(merged_into=self._head))):
-            with contextlib.suppress(CannotJudge):  # a first release has no need of the remote
+            try:
                 releases = earlier(self._remote_refs("tags"))
+            except CannotJudge:
+                if tag not in repository.tags():  # a clone that came with its tags has no need of the remote
+                    raise
         if not releases:
             self._notices.append(
                 f"no release comes before {tag}, so nothing was compared with it; "

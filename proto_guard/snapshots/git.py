@@ -1,4 +1,4 @@
-"""All use of git.
+"""The questions that are put to a repository.
 
 Only plumbing, through GitPython's command wrapper: its object model ignores GIT_INDEX_FILE and fails on
 index v4, sparse indexes, reftable and sha256, and porcelain obeys the user's configuration.
@@ -6,21 +6,19 @@ index v4, sparse indexes, reftable and sha256, and porcelain obeys the user's co
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import shutil
-import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.files import read_if_present
+from proto_guard.reading import ANY_FILE
+from proto_guard.snapshots.git_process import Command, GitObject, ObjectReader
 from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_path, encode_path
 
-_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 _MAX_PATTERNS = 200
 _MAX_REQUESTED = 32
 _TREE = ("ls-tree", "-r", "-z", "--full-tree")
@@ -28,16 +26,11 @@ _INDEX = ("ls-files", "-s", "-z")
 _STAGED_SCHEMAS = (*_INDEX, "--", "*.proto")
 _MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
 _UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
+_REPAIR = "run `git fsck`, and restore what it reports from a remote or from the reflog"
 
 
 def _paths(raw: bytes) -> list[str]:
     return decode_path(raw).split("\0")[:-1]
-
-
-class GitObject(NamedTuple):
-    id: str
-    kind: str
-    data: bytes
 
 
 class Incoming(NamedTuple):
@@ -67,60 +60,6 @@ class Touched(NamedTuple):
     has_pointers: bool  # whether a link or a submodule is among them
 
 
-@contextlib.contextmanager
-def _unset(names: tuple[str, ...]) -> Iterator[None]:
-    """GitPython can add to a command's environment but not remove from it."""
-    saved = {name: os.environ.pop(name) for name in names if name in os.environ}
-    try:
-        yield
-    finally:
-        os.environ.update(saved)
-
-
-def _executable() -> str:
-    if found := shutil.which(os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")):
-        return found
-    raise CannotJudge("git is not installed, or not on PATH", "install git, or use `proto-guard compare OLD NEW`")
-
-
-class Command:
-    """A git command that runs while its caller does something else."""
-
-    def __init__(self, folder: Path, arguments: tuple[str, ...], location: Mapping[str, str]) -> None:
-        self._arguments = arguments
-        executable = _executable()  # first, because importing GitPython fails without git
-
-        from git.cmd import Git
-
-        wrapper: Any = Git(folder)
-        with _unset(_LOCATION + _PATHSPEC_MODES):
-            # The handle ends the process when it is collected.
-            self._handle = wrapper.execute(
-                [executable, *arguments],
-                as_process=True,
-                istream=subprocess.PIPE,
-                env={**location, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_FLUSH": "1"},
-            )
-        self.process: subprocess.Popen[bytes] = self._handle.proc
-        self.complaint = ""
-
-    def attempt(self, stdin: bytes | None = None) -> bytes | None:
-        """The output, or None if git failed."""
-        output, errors = self.process.communicate(stdin)
-        self.complaint = errors.decode(errors="replace").strip()
-        return None if self.process.returncode else output
-
-    def output(self, stdin: bytes | None = None) -> bytes:
-        output = self.attempt(stdin)
-        if output is None:
-            raise CannotJudge(f"git {self._arguments[0]} failed: {self.complaint}", "mend what git reports, and retry")
-        return output
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
-
-
 class Repository:
     """Use it in a `with` block, which ends the git processes that it keeps."""
 
@@ -130,7 +69,7 @@ class Repository:
         self._location = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
         if index_file:
             self._location["GIT_INDEX_FILE"] = str(root / index_file)
-        self._reader: Command | None = None
+        self._objects = ObjectReader(self.start)
         self._trees: dict[str, Listing] = {}
         self._requested: dict[tuple[str, ...], Command] = {}
         self._commits: dict[str, str] = {}
@@ -186,7 +125,11 @@ class Repository:
             self._requested[arguments] = self.start(*arguments)
 
     def _words(self, *arguments: str) -> list[str]:
-        return decode_path(self.start(*arguments).attempt() or b"").split()
+        return decode_path(self.start(*arguments).output()).split()
+
+    def _answer(self, *arguments: str) -> str:
+        """Empty if git says that there is none."""
+        return decode_path(self.start(*arguments).answer() or b"").strip()
 
     def read_object(self, name: str) -> GitObject | None:
         """Names travel on stdin, so none is ever read as an option."""
@@ -196,32 +139,16 @@ class Repository:
 
     def read_objects(self, names: Sequence[str]) -> list[GitObject | None]:
         """All the names are sent before any answer is read, so give no more than `READ_AHEAD`."""
-        self._reader = self._reader or self.start("cat-file", "--batch")
-        pipe = self._reader.process.stdin
-        assert pipe
-        with contextlib.suppress(OSError):  # the answers then show that git has exited
-            pipe.write(encode_path("\n".join(names)) + b"\n")
-            pipe.flush()
-        return [self._next_object() for _ in names]
+        return self._objects.read(names)
 
-    def _next_object(self) -> GitObject | None:
-        pipe = self._reader.process.stdout if self._reader else None
-        header = pipe.readline() if pipe else b""
-        if not pipe or not header:  # git exits on some bad names, and when a partial clone cannot fetch
-            self._stop_reader()
-            return None
-        *words, size = header.split()
-        if not size.isdigit():
-            return None
-        data = pipe.read(int(size))
-        pipe.read(1)
-        return GitObject(words[0].decode(), words[1].decode(), data)
+    @cached_property
+    def _common_dir(self) -> Path:
+        """What linked worktrees share."""
+        return self.git_dir / decode_path(read_if_present(self.git_dir, "commondir") or b"").strip()
 
     @cached_property
     def _is_partial(self) -> bool:
-        common = self.git_dir / "commondir"
-        home = self.git_dir / common.read_text().strip() if common.exists() else self.git_dir
-        return any((home / "objects" / "pack").glob("*.promisor"))
+        return any((self._common_dir / "objects" / "pack").glob("*.promisor"))
 
     def gather(self, blob_ids: Iterable[str]) -> None:
         """A partial clone fetches each blob that it lacks as it is read. Packing them makes it ask for all at once."""
@@ -231,25 +158,45 @@ class Repository:
     def blob(self, blob_id: str, path: str) -> bytes:
         if found := self.read_object(blob_id):
             return found.data
+        size = self.start("cat-file", "-s", blob_id).attempt()
+        ANY_FILE.check(path, int(size or 0))
         raise Unreadable(
             f"git lacks the content of {path} (object {blob_id[:12]})",
             "in a partial clone, make its remote reachable or run `git fetch --refetch`; otherwise run `git fsck`",
         )
 
     def commit(self, revision: str) -> str | None:
+        """None if it names none. For HEAD that means a branch with no commit yet: one that is unreadable raises."""
         if revision not in self._commits:
             found = self.read_object(revision)
             if found and found.kind == "tag":
                 found = self.read_object(f"{found.id}^{{commit}}")
             if not found or found.kind != "commit":
+                if revision == "HEAD" and self._damage_to_head:
+                    raise Unreadable(f"git cannot read HEAD: {self._damage_to_head}", _REPAIR)
                 return None
             self._commits[revision] = found.id
         return self._commits[revision]
 
+    @cached_property
+    def _damage_to_head(self) -> str | None:
+        """Why HEAD gives no commit; None if it never had one."""
+        if commit := self._answer("rev-parse", "--quiet", "--verify", "HEAD"):
+            return f"its commit, {commit[:12]}, is missing or damaged"
+        branch = decode_path(self.start("symbolic-ref", "--quiet", "HEAD").attempt() or b"").strip()
+        if not branch:
+            return "the ref of its branch is empty or corrupt"
+        # Deleting a branch deletes its log too.
+        if read_if_present(self._common_dir / "logs", branch):
+            return f"{branch} is lost, though its log shows that it had commits"
+        return None
+
     def parents(self, commit: str) -> list[str]:
         """Read from the object, which lists them even where a shallow clone lacks them."""
         found = self.read_object(commit)
-        header = found.data.partition(b"\n\n")[0] if found else b""
+        if not found:
+            raise Unreadable(f"git cannot read the commit {commit[:12]}", _REPAIR)
+        header = found.data.partition(b"\n\n")[0]
         return [parent.decode() for parent in re.findall(rb"^parent (\w+)$", header, re.MULTILINE)]
 
     def request_tree(self, commit: str | None) -> None:
@@ -278,10 +225,15 @@ class Repository:
         return Listing(self.start(*_STAGED_SCHEMAS).output())
 
     def touched(self, old: str | None, new: str | None = None) -> Touched:
-        """From one commit to another or, with no `new`, to the index. With no `old` to read, that is everything."""
+        """From one commit to another or, with no `new`, to the index. With no `old` commit, that is everything."""
         raw = ("--raw", "--no-renames", "--ignore-submodules=none", "-z")
-        command = ("diff-tree", "-r", *raw, old or "", new) if new else ("diff-index", "--cached", *raw, old or "")
-        output = self.start(*command, "--").attempt() if old else None
+        arguments = ("diff-tree", "-r", *raw, old or "", new) if new else ("diff-index", "--cached", *raw, old or "")
+        output = None
+        if old:
+            command = self.start(*arguments, "--")
+            output = command.attempt()
+            if output is None and (old != "HEAD" or self.commit(old)):
+                raise command.failure()
         if output is None:
             return Touched((self.tree(new) if new else self.index).paths(), has_pointers=True)
         fields = _paths(output)
@@ -324,7 +276,11 @@ class Repository:
         )
         # A tag may also be of a file, or of another tag.
         commits = {name: target if kind == "commit" else self.commit(target) for name, *_, kind, target in rows}
-        return {name: commit for name, commit in commits.items() if commit}
+        tags = {name: commit for name, commit in commits.items() if commit}
+        if merged_into and len(tags) < len(self.tags()):
+            # git also leaves out, without a word, the tags that lie behind a commit that it cannot read.
+            self.start("rev-list", "--quiet", merged_into, "--").output()
+        return tags
 
     def branches(self) -> list[Branch]:
         """The local ones first."""
@@ -365,21 +321,36 @@ class Repository:
 
     def blob_ids(self, commits: Sequence[str], path: str) -> list[str | None]:
         """The file's id in each commit, without listing any of them."""
-        if "\n" in path:  # which would end the request
+        if "\n" in path or "\r" in path:  # which would end the request
             return [entry.id if (entry := self.tree(commit).get(path)) else None for commit in commits]
         names = b"".join(encode_path(f"{commit}:{path}\n") for commit in commits)
         lines = self.start("cat-file", "--batch-check=%(objectname)").output(names).splitlines()
-        return [None if line.endswith(b" missing") else line.decode() for line in lines]
+        ids = [None if line.endswith(b" missing") else line.decode() for line in lines]
+        for commit, blob_id in zip(commits, ids, strict=True):
+            if not blob_id and not self._lacks_path(commit, path):
+                raise Unreadable(f"git cannot read {path} in the commit {commit[:12]}", _REPAIR)
+        return ids
+
+    def _lacks_path(self, commit: str, path: str) -> bool:
+        """git says "missing" of a lost object too, so the nearest folder that it can read must not list the path."""
+        modes = rb"(100\d\d\d|120000)"
+        while path:
+            path, _, name = path.rpartition("/")
+            if folder := self.read_object(f"{commit}:{path}"):
+                entry = modes + re.escape(encode_path(f" {name}\0"))
+                return folder.kind != "tree" or not re.search(entry, folder.data)
+            modes = b"40000"
+        return False
 
     def remote_url(self, remote: str) -> str:
-        return decode_path(self.start("config", "--get", f"remote.{remote}.url").attempt() or b"").strip()
+        return self._answer("config", "--get", f"remote.{remote}.url")
 
     def is_on_remote(self, commit: str, remote: str) -> bool:
         return bool(self._words("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{remote}"))
 
     def link_target(self, ref: str) -> str:
         """What a symbolic ref such as HEAD points to; empty if it is none."""
-        return "".join(self._words("symbolic-ref", "--quiet", ref))
+        return self._answer("symbolic-ref", "--quiet", ref)
 
     def remote_refs(self, kind: str) -> dict[str, str]:
         """The commit of each of the remote's "heads" or "tags"."""
@@ -389,7 +360,7 @@ class Repository:
         return dict(zip(names, words[::2], strict=True))
 
     def merge_base(self, one: str, *others: str) -> str | None:
-        return next(iter(self._words("merge-base", one, *others)), None)
+        return self._answer("merge-base", one, *others) or None
 
     def history(self, commit: str, base_names: Iterable[str], limit: int) -> list[str]:
         """The first-parent commits, newest first, that changed a file with one of these base names."""
@@ -400,8 +371,8 @@ class Repository:
     def shallow_edge(self) -> set[str]:
         """The commits whose parents this clone lacks; empty in a full clone."""
         path = decode_path(self.start("rev-parse", "--git-path", "shallow").output()).rstrip("\n")
-        file = self.root / path
-        return set(file.read_text().split()) if file.exists() else set()
+        listed = decode_path(read_if_present(self.root, path) or b"").split()
+        return set(filter(self.commit, listed))  # the list may outlive a commit
 
     def history_is_cut(self) -> bool:
         """A shallow clone that ends at the root commits lacks nothing."""
@@ -417,7 +388,7 @@ class Repository:
         quiet = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--quiet")
         command = self.start("fetch", *quiet, *limit, "--", self.remote(), *wanted)
         failed = command.attempt() is None
-        self._stop_reader()
+        self._objects.stop()
         return command.complaint if failed else None
 
     def incoming(self) -> list[Incoming]:
@@ -430,20 +401,21 @@ class Repository:
 
     def merging(self) -> list[str]:
         """The other parents of the merge in progress."""
-        merge_head = self.git_dir / "MERGE_HEAD"
-        if merge_head.exists():
-            return merge_head.read_text().split()
+        merge_head = read_if_present(self.git_dir, "MERGE_HEAD")
+        if merge_head is not None:
+            commits = [self.commit(name) for name in decode_path(merge_head).split()]
+            if not commits or None in commits:
+                raise Unreadable(
+                    "git cannot read MERGE_HEAD, the other side of this merge",
+                    "run `git merge --abort`, and merge again",
+                )
+            return list(filter(None, commits))
         # git runs pre-merge-commit before it writes that file.
         named = (name.removeprefix("GITHEAD_").lower() for name in os.environ if name.startswith("GITHEAD_"))
         return [commit for commit in named if self.commit(commit) == commit != self.commit("HEAD")]
 
-    def _stop_reader(self) -> None:
-        if self._reader:
-            self._reader.stop()
-            self._reader = None
-
     def close(self) -> None:
-        self._stop_reader()
+        self._objects.stop()
         while self._requested:
             self._requested.popitem()[1].stop()
         for submodule in filter(None, self._submodules.values()):
