@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _INDEX = ("ls-files", "-s", "-z")
 _STAGED_SCHEMAS = (*_INDEX, "--", "*.proto")
 _MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
 _UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
+_OPENING = re.compile(rb'= ?"(?:proto[23]|20\d\d)";')  # nearly every schema has it, and it is quickly found
 _REPAIR = "run `git fsck`, and restore what it reports from a remote or from the reflog"
 
 
@@ -73,6 +74,7 @@ class Repository:
         self._trees: dict[str, Listing] = {}
         self._requested: dict[tuple[str, ...], Command] = {}
         self._commits: dict[str, str] = {}
+        self._unscrambled: dict[str, bytes] = {}
         self._submodules: dict[str, Repository | None] = {}
 
     def __enter__(self) -> Repository:
@@ -156,6 +158,27 @@ class Repository:
             self.start("pack-objects", "--stdout", "-q", "--window=0").attempt(wanted.encode())
 
     def blob(self, blob_id: str, path: str) -> bytes:
+        """A file's content; for a schema, its real text."""
+        stored = self.stored(blob_id, path)
+        return self.real_text(blob_id, path, stored) if path.endswith(".proto") else stored
+
+    def real_text(
+        self, blob_id: str, path: str, stored: bytes, read_beside: Callable[[str], bytes | None] | None = None
+    ) -> bytes:
+        """Of a schema that a filter may have scrambled. `read_beside` gives the other files of its snapshot."""
+        if b"\0" not in stored and _OPENING.search(stored):
+            return stored
+
+        from proto_guard.snapshots.filters import StoredSchema
+
+        if blob_id in self._unscrambled:
+            return self._unscrambled[blob_id]
+        text = StoredSchema(self.root, self._location, blob_id, path).real_text(stored, read_beside)
+        if text != stored:
+            self._unscrambled[blob_id] = text
+        return text
+
+    def stored(self, blob_id: str, path: str) -> bytes:
         if found := self.read_object(blob_id):
             return found.data
         size = self.start("cat-file", "-s", blob_id).attempt()

@@ -95,7 +95,7 @@ class TrackedSnapshot(Snapshot):
         """For the work tree, which differs from the listing."""
 
     def _link_target(self, path: str, blob_id: str) -> str:
-        return _relative_to_link(path, decode_path(self._repository.blob(blob_id, path)))
+        return _relative_to_link(path, decode_path(self._repository.stored(blob_id, path)))
 
     def _follow_links(self) -> None:
         for path, target in list(self.links.items()):
@@ -118,7 +118,9 @@ class TrackedSnapshot(Snapshot):
         source = self.links.get(path, path)
         if source in self._on_disk:
             return read_disk(self.root, source)
-        return self._ahead.pop(self.ids[path], None) or self._repository.blob(self.ids[path], path)
+        blob_id = self.ids[path]
+        stored = self._ahead.pop(blob_id, None) or self._repository.stored(blob_id, path)
+        return self._repository.real_text(blob_id, source, stored, self.read_any)
 
     def read_ahead(self, paths: Sequence[str]) -> None:
         wanted = [self.ids[path] for path in paths if self.links.get(path, path) not in self._on_disk]
