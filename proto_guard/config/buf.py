@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import posixpath
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from proto_guard.config.buf_rules import CATEGORIES, expand, translate
@@ -24,6 +26,8 @@ class Module(NamedTuple):
     without: Sequence[str] = ()
     ignore_only: Sequence[tuple[str, Sequence[str]]] = ()
     ignore_unstable: bool = False
+    ignore: Sequence[str] = ()  # built, unlike `excludes`, but not judged
+    in_workspace: bool = False  # of a v2 buf.yaml or a buf.work.yaml
 
 
 class BufWorkspace:
@@ -41,9 +45,19 @@ class BufWorkspace:
         """The outermost file that has a module for this folder decides, as a workspace does over its modules."""
         if folder not in self._governing:
             above = self._modules_over(folder.rpartition("/")[0]) if folder else []
-            inherited = any(is_within(folder, module.root) and module.root != "." for module in above)
-            self._governing[folder] = above if inherited else self._declared_in(folder) or above
+            self._governing[folder] = self._own_modules(folder, above) or above
         return self._governing[folder]
+
+    def _own_modules(self, folder: str, above: Sequence[Module]) -> list[Module]:
+        """Those of the folder's own buf file, unless buf ignores that file under the modules above."""
+        around = [module for module in above if is_within(folder, module.root)]
+        if any(_builds(module, folder) for module in around):
+            return []
+        # What they leave out may be a project of its own. Inside a workspace, only another workspace is.
+        own = self._declared_in(folder)
+        if any(module.in_workspace for module in around):
+            return [module for module in own if module.in_workspace]
+        return own
 
     def _module_of(self, path: str) -> Module | None:
         holding = [
@@ -89,11 +103,27 @@ class BufWorkspace:
             work, own = (posixpath.join(folder, name) for name in ("buf.work.yaml", "buf.yaml"))
             if work in self._files:
                 directories = _joined(folder, self._read(work).paths("directories"))
-                modules = [module for root in directories for module in self._single(root, work)]
+                members = [module for root in directories for module in self._single(root, work)]
+                modules = [module._replace(in_workspace=True) for module in members]
             else:
                 modules = self._from_buf_yaml(folder, own) if own in self._files else []
             self._declared[folder] = modules
+            for module in modules:
+                if not self._may_hold_a_schema(module.root):
+                    self._say(module.file, f"the module {module.root} holds no .proto file; correct its path")
         return self._declared[folder]
+
+    @cached_property
+    def _schemas(self) -> list[str]:
+        return sorted(self._snapshot.ids)
+
+    def _may_hold_a_schema(self, root: str) -> bool:
+        at = 0 if root == "." else bisect.bisect_left(self._schemas, f"{root}/")
+        if at < len(self._schemas) and is_within(self._schemas[at], root):
+            return True
+        if any(is_within(root, pin) or is_within(pin, root) for pin in self._snapshot.pins()):
+            return True
+        return any(is_within(path, root) for path in self._snapshot.attached())
 
     def _single(self, root: str, work_file: str) -> list[Module]:
         file = posixpath.normpath(posixpath.join(root, "buf.yaml"))
@@ -110,7 +140,7 @@ class BufWorkspace:
             for entry in table.tables("modules") or [Table({}, file)]:
                 [root] = _joined(folder, [entry.text("path") or "."])
                 includes, excludes = (_joined(folder, entry.paths(key)) for key in ("includes", "excludes"))
-                module = Module(file, root, includes, excludes)
+                module = Module(file, root, includes, excludes, in_workspace=True)
                 breaking = (entry if entry.data.get("breaking") else table).table("breaking")
                 modules.append(self._with_breaking(module, breaking, folder))
             return modules
@@ -131,7 +161,7 @@ class BufWorkspace:
             elif not expand([name]):
                 self._say(module.file, f"{name} cannot be honoured: it is not one of buf's own breaking rules")
         return module._replace(
-            excludes=[*module.excludes, *_joined(folder, breaking.paths("ignore"))],
+            ignore=_joined(folder, breaking.paths("ignore")),
             use=[name for name in use if name in CATEGORIES or expand([name])],
             without=without,
             ignore_only=[(name, _joined(folder, only.paths(name))) for name in only.data],
@@ -149,4 +179,11 @@ def _joined(folder: str, paths: Sequence[str]) -> list[str]:
 
 
 def _excluded(path: str, module: Module) -> bool:
-    return any(is_within(path, folder) for folder in module.excludes)
+    return any(is_within(path, folder) for folder in (*module.excludes, *module.ignore))
+
+
+def _builds(module: Module, folder: str) -> bool:
+    """Whether the module takes in any part of a folder under its root."""
+    if any(is_within(folder, excluded) for excluded in module.excludes):
+        return False
+    return not module.includes or any(is_within(folder, it) or is_within(it, folder) for it in module.includes)
