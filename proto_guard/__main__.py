@@ -9,6 +9,8 @@ import sys
 def run() -> None:
     # A run is short and frees little, so collecting cycles and tearing down would only add delay.
     gc.disable()
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        _restart_in_utf8()
     try:
         # Only `git.cmd` is used, and these packages' __init__ would load GitPython's whole object model.
         _defer("git")
@@ -20,6 +22,15 @@ def run() -> None:
         print("error: interrupted", file=sys.stderr)
         status = 130
     os._exit(status)
+
+
+def _restart_in_utf8() -> None:
+    """git and protoc take names as UTF-8, and Python cannot be told to once it runs."""
+    import contextlib
+
+    os.environ.setdefault("PYTHONIOENCODING", sys.getfilesystemencoding())  # still what the terminal shows
+    with contextlib.suppress(OSError):
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _defer(package_name: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -82,9 +83,12 @@ class DescribedSource(Source):
 
 def is_marked_as_import(file: FileDescriptorProto) -> bool:
     """Whether a buf image says that this file is a dependency."""
+    from google.protobuf.message import DecodeError
+
     for field in raw_fields(file.SerializePartialToString()):
         if field.field_number == _BUF_IMAGE_FIELD and isinstance(field.data, bytes):
-            return any(mark.field_number == 1 and mark.data for mark in raw_fields(field.data))
+            with contextlib.suppress(DecodeError):  # a damaged mark excuses nothing
+                return any(mark.field_number == 1 and mark.data for mark in raw_fields(field.data))
     return False
 
 

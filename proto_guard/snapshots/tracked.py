@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import posixpath
 import re
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
-from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.errors import CannotJudge, Unreadable, cannot_name
 from proto_guard.files import read_if_present
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_path
@@ -224,6 +225,8 @@ class WorkTreeSnapshot(IndexSnapshot):
                 continue
             if state == "?" and _TOOLING_FOLDER.search(path):  # an environment that nobody told git to ignore
                 continue
+            if not path.isascii() and sys.getfilesystemencoding() != "utf-8":  # it would pass for absent
+                raise cannot_name(path)
             self.links.pop(path, None)
             if file.is_symlink():
                 self.ids.pop(path, None)
