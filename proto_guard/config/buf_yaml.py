@@ -26,7 +26,7 @@ def parse_yaml(file: str, data: bytes) -> Any:
         return None
     _check_expansion(file, root)
     try:
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except yaml.YAMLError as error:
         raise _invalid(file, str(error)) from error
     except Exception as error:  # PyYAML lets out whatever its conversion of `!!bool v2` or a 13th month raises

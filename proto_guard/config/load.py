@@ -31,7 +31,7 @@ _KEYS = (
     "protected_options", "override", "lineage", "allow", "fixtures",
 )  # fmt: skip
 _MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
-_LONG_KEY = r"""(?m)(?:^[ \t]*\[{0,2}|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
+_LONG_KEY = r"""(?m)(?:^|^[ \t]*\[\[?|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
 _OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
 
 
