@@ -174,7 +174,7 @@ class TrackedSnapshot(Snapshot):
         return found
 
     def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
-        """The submodule as this side pins it, else as it is checked out."""
+        """The submodule as this side pins it, else as it is checked out, unless that is known to be another commit."""
         repository = self._repository.submodule(folder)
         if repository and repository.commit(commit):
             inner = Checkout(repository).at(commit)
@@ -182,7 +182,11 @@ class TrackedSnapshot(Snapshot):
             return {f"{folder}/{path}": read for path, read in readers.items()}
         if not repository:
             self._absent.append(folder)
-        return self.checkout.on_disk([folder])
+        checked_out = self.checkout.on_disk([folder])
+        today = self._repository.index.get(folder)
+        if today and today.mode == SUBMODULE and today.id != commit:
+            return dict.fromkeys(checked_out, partial(_refuse_other_pin, folder, commit))
+        return checked_out
 
 
 class IndexSnapshot(TrackedSnapshot):
@@ -248,6 +252,14 @@ class WorkTreeSnapshot(IndexSnapshot):
 
     def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
         return self.checkout.on_disk([folder]) or super()._submodule(folder, commit)
+
+
+def _refuse_other_pin(folder: str, commit: str) -> bytes:
+    """Only when a file of it is needed. Today's in its place would hide what the update changed."""
+    raise Unreadable(
+        f"the submodule {folder} lacks the commit {commit[:12]}, at which one side pins it",
+        f"run `git -C {folder} fetch origin {commit}` (in GitHub Actions, set `fetch-depth: 0`)",
+    )
 
 
 def _relative_to_link(link: str, target: str) -> str:
