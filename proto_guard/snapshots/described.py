@@ -84,13 +84,19 @@ def _expanded(label: str, data: bytes) -> bytes:
 
 
 def _parsed(label: str, data: bytes) -> Sequence[FileDescriptorProto]:
-    from google.protobuf import descriptor_pb2, json_format
+    from google.protobuf import descriptor_pb2, json_format, message
 
-    if re.match(rb"\s*\{", to_utf8(data)):
+    parse = descriptor_pb2.FileDescriptorSet.FromString
+    if not re.match(rb"\s*\{", to_utf8(data)):
+        return parse(data).file
+    try:
+        return parse(_from_json(label, decode_text(data).encode())).file
+    except json_format.ParseError as error:
         # A binary set starts with a line feed, and then with `{` if its first file takes 123 bytes.
-        with contextlib.suppress(json_format.ParseError):
-            data = _from_json(label, decode_text(data).encode())
-    return descriptor_pb2.FileDescriptorSet.FromString(data).file
+        with contextlib.suppress(message.DecodeError):
+            return parse(data).file
+        named = diagnose_text(label, to_utf8(data))
+        raise named or CannotJudge(f"{label} is damaged: {str(error)[:300]}", _WRITE_AGAIN) from error
 
 
 def _has_sound_names(file: FileDescriptorProto) -> bool:
