@@ -163,3 +163,56 @@ def test_an_image_against_its_workspace(repo, tmp_path):
     assert run(repo.root, "buf", "build", "-o", "old.binpb", env={"BUF_CACHE_DIR": str(tmp_path)}).code == 0
     repo.write({"proto/depot.proto": proto(BASE.replace("int64", "int32"))})
     assert repo.guard("compare", "old.binpb", ".", "--format", "json").rules == ["field-type-changed"]
+
+
+IGNORING = "version: {}\nbreaking: {{ignore: [depot]}}"
+
+
+@pytest.mark.parametrize("inner", ["v1", "v2"])
+@pytest.mark.parametrize(
+    "outer",
+    [
+        "version: v1",
+        "version: v1beta1",
+        "version: v2",
+        "version: v2\nmodules: [{path: proto}]",
+        "version: v2\nmodules: [{path: ., includes: [proto/depot]}]",
+    ],
+)
+def test_a_nested_file_is_ignored_as_in_buf(repo, tmp_path, outer, inner):
+    repo.commit({"buf.yaml": outer, "proto/buf.yaml": IGNORING.format(inner), "proto/depot/depot.proto": proto(BASE)})
+    old = repo.clone(tmp_path / "old")
+    repo.write({"proto/depot/depot.proto": proto(BASE.replace("int64", "string"))})
+    assert run(repo.root, "buf", "breaking", "--against", old.root, env={"BUF_CACHE_DIR": str(tmp_path)}).code == 100
+    assert repo.check().code == 1
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "obeyed"),
+    [
+        ("version: v1\nbuild: {excludes: [proto]}", "v1", True),
+        ("version: v2\nmodules: [{path: other}]", "v1", True),
+        ("version: v2\nmodules: [{path: ., excludes: [proto]}]", "v2", True),
+        ("version: v2\nmodules: [{path: ., excludes: [proto]}]", "v1", False),
+    ],
+)
+def test_a_nested_file_in_a_folder_that_is_left_out(repo, tmp_path, outer, inner, obeyed):
+    schemas = dict.fromkeys(("proto/depot.proto", "other/depot.proto"), proto(BASE))
+    repo.commit({"buf.yaml": outer, "proto/buf.yaml": f"version: {inner}", **schemas})
+    assert (run(repo.root / "proto", "buf", "build", env={"BUF_CACHE_DIR": str(tmp_path)}).code == 0) == obeyed
+    assert refused(repo, "proto/depot.proto") == (ALL if obeyed else set())
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"buf.yaml": "version: v2\nmodules: [{path: api}, {path: ap}]"},
+        {"buf.work.yaml": "version: v1\ndirectories: [api, ap]"},
+    ],
+)
+def test_a_module_without_a_schema_is_named(repo, files):
+    repo.commit({**files, "api/depot.proto": proto(BASE)})
+    repo.write({"api/depot.proto": proto(BASE + " message Lid { }")})
+    notices = repo.check().err
+    assert "the module ap holds no .proto file" in notices
+    assert "the module api" not in notices
