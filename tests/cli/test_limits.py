@@ -49,8 +49,9 @@ def test_a_json_set_as_it_is_saved(changed, encoding, lead):
 
 def test_a_binary_set_that_starts_like_json(changed):
     files = wide_set()
+    comment = files.file[0].source_code_info.location.add()
     while files.file[0].ByteSize() < ord("{"):
-        files.file[0].options.go_package += "a"
+        comment.leading_comments += "a"
     assert files.SerializeToString().startswith(b"\n{")
     assert compared(changed, files.SerializeToString()).rules == BREAK
 
