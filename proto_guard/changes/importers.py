@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.schema.imports import Resolver, possible_names
 from proto_guard.schema.text import rough_header, tidy
 
@@ -130,6 +130,8 @@ class ImportIndex:
             for source in queue:
                 imported = (self._resolver.resolve(source, name) for name in source.header.imports)
                 queue += (found for found in imported if found and found not in queue)
+        except Unreadable:
+            raise
         except CannotJudge:
             pass  # such a file compiles on neither side
         return [source.path for source in queue]

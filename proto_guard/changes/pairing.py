@@ -270,7 +270,7 @@ def _same_surroundings(old: File, new: File) -> bool:
         return False
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
         return False
-    if unread_options_differ(old, new):
+    if old.opaque_defaults != new.opaque_defaults or unread_options_differ(old, new):
         return False
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, tell
 from proto_guard.edits.changelog import prepend_entry
-from proto_guard.files import inside, write_atomically
+from proto_guard.files import inside, read_if_present, write_atomically
 from proto_guard.findings.finding import Verdict
 from proto_guard.judging.changelog import of_lineages, since_baselines
 from proto_guard.judging.options import Options
@@ -35,7 +35,7 @@ def _prepend(root: Path, file: Path, verdict: Verdict, title: str) -> None:
     target = Path(os.path.abspath(file))
     if target.is_relative_to(root):  # a link in the repository must not lead the write out of it
         target = inside(root, target.relative_to(root).as_posix())
-    before = target.read_bytes() if target.exists() else b""
+    before = read_if_present(target.parent, target.name) or b""
     if verdict.bump == "none":
         tell("note", f"nothing changed, so {file} was left alone")
     elif (after := prepend_entry(before, markdown(verdict, title))) == before:

@@ -17,7 +17,16 @@ from proto_guard.cli.init_origin import Origin, installed_from
 from proto_guard.cli.init_texts import PLACEHOLDER, Survey
 from proto_guard.config.load import has_our_table
 from proto_guard.console import printable, tell
-from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, encode_like, inside, write_atomically
+from proto_guard.files import (
+    BUF_FILES,
+    OWN_FILE,
+    PYPROJECT,
+    decode_text,
+    encode_like,
+    inside,
+    read_if_present,
+    write_atomically,
+)
 from proto_guard.judging.missing import survey_of_missing_imports
 from proto_guard.report.phrases import count
 from proto_guard.snapshots.git import Repository
@@ -91,14 +100,14 @@ def _default_branch(repository: Repository) -> str:
 def _configuration(root: Path, survey: Survey) -> Step:
     if os.path.lexists(root / OWN_FILE):
         return Step(OWN_FILE, "kept, as it already exists")
-    if (root / PYPROJECT).is_file() and has_our_table((root / PYPROJECT).read_bytes()):
+    if has_our_table(read_if_present(root, PYPROJECT) or b""):
         return Step(PYPROJECT, "kept, as it already configures proto-guard")
     excluded = f"; it excludes {', '.join(survey.vendored)}" if survey.vendored else ""
     return Step(OWN_FILE, f"written{excluded}", init_texts.configuration(survey).encode())
 
 
 def _hook(root: Path, origin: Origin | None) -> Step:
-    original = (root / HOOKS).read_bytes() if (root / HOOKS).is_file() else b""
+    original = read_if_present(root, HOOKS) or b""
     if has_hook(decode_text(original)):
         return Step(HOOKS, "kept, as it already has the hook")
     entry = init_texts.hook_entry(origin)
@@ -119,7 +128,7 @@ def _workflow(root: Path, survey: Survey, origin: Origin | None) -> Step:
     if os.path.lexists(root / WORKFLOW):
         return Step(WORKFLOW, "kept, as it already exists")
     for other in sorted((root / WORKFLOW).parent.glob("*.y*ml")):
-        if other.is_file() and _RUNS_US.search(other.read_bytes()):
+        if _RUNS_US.search(read_if_present(other.parent, other.name) or b""):
             return Step(other.relative_to(root).as_posix(), "kept, as it already runs proto-guard")
     if (root / ".gitlab-ci.yml").exists() and not (root / ".github").exists():
         return Step(".gitlab-ci.yml", "kept; add a job that runs `proto-guard check --against ci`")

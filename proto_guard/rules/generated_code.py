@@ -10,7 +10,7 @@ from typing import Any
 from proto_guard.changes.events import Kept
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.features import PROTO2
-from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
+from proto_guard.schema.model import Element, Enum, Field, File, Message, Service, as_text
 
 
 def _pascal(text: str) -> str:
@@ -71,7 +71,7 @@ def _changed(option: str, of: Element, before: object, after: object, harms: lis
 def _named(file: File, option: str) -> str:
     options = file.proto.options
     value: str = getattr(options, option) if options.HasField(option) else _NAMING[option](file)  # type: ignore[arg-type]
-    return _go_package(value) if option == "go_package" else value
+    return _go_package(as_text(value)) if option == "go_package" else as_text(value)
 
 
 def _nested_in_java(element: Element) -> bool:

@@ -26,6 +26,11 @@ Default = int | float | bytes | None
 T = TypeVar("T", bound="Element")
 
 
+def as_text(value: str | bytes) -> str:
+    """The runtime gives bytes for a descriptor's string that is not UTF-8."""
+    return value if isinstance(value, str) else value.decode(errors="backslashreplace")
+
+
 class Element:
     """Anything with a name and a place in a file."""
 
@@ -207,7 +212,7 @@ class Reserving(Element):
 
     @cached_property
     def reserved_names(self) -> frozenset[str]:
-        return frozenset(self.proto.reserved_name)
+        return frozenset(map(as_text, self.proto.reserved_name))
 
     @cached_property
     def _sorted_ranges(self) -> list[tuple[int, int]]:
@@ -364,7 +369,7 @@ class Field(Element):
     @property
     def json_name(self) -> str:
         """The key that a ProtoJSON writer uses by default."""
-        return f"[{self.full_name}]" if self.is_extension else self.proto.json_name
+        return f"[{self.full_name}]" if self.is_extension else as_text(self.proto.json_name)
 
     @property
     def json_keys(self) -> tuple[str, ...]:

@@ -145,3 +145,17 @@ def test_another_users_files_stay(tmp_path):
     os.chown(theirs, 12345, 12345)
     write_atomically(tmp_path / "whole", b"whole")
     assert theirs.exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('option go_package = "a";', r'option go_package = "\377";'),
+        (r'message M { reserved "\377"; }', "message M { }"),
+        ("message M { int32 a = 1; }", r'message M { int32 a = 1 [json_name = "\377"]; }'),
+    ],
+)
+def test_a_name_that_is_not_utf8_gets_a_verdict(repo, before, after):
+    repo.commit({"depot.proto": proto(before)})
+    repo.write({"depot.proto": proto(after)})
+    assert repo.check().code == 1
