@@ -128,7 +128,7 @@ class Scope:
             if imported.name in file.missing_imports or (is_deleted and self._finds_stale_copy(path, imported.name)):
                 self.new.failures[path] = CannotJudge(
                     f'{path} does not compile: it imports "{imported.name}", but {imported.path} is gone',
-                    "remove or correct the import",
+                    "remove or correct the import or, if it is now a dependency, provide it with `-I DIR` or `include`",
                 )
 
     def _refuse_forgotten_imports(self, path: str) -> None:

@@ -143,8 +143,14 @@ class Resolver:
             tail = _shared(path.split("/")[::-1], name.split("/")[::-1])
             root = "/".join(path.split("/")[:-tail])
             fits = not root or (tail > 1 and _is_under(importer.path, root))
-            if fits and tail < len(name.split("/")) and _refers_to(importer, self.source(path)):
-                return self.source(path)
+            if not fits or tail == len(name.split("/")):
+                continue
+            source = self.source(path)
+            # In core/v1/a.proto of the package core.v1, `core` is no root: meta/v1/a.proto is another file.
+            dropped = posixpath.basename(root)
+            is_other = dropped in source.header.package.split(".") and dropped not in name.split("/")
+            if _refers_to(importer, source) and not (dropped and is_other):
+                return source
         return None
 
     def _nearest(self, importer: Source, name: str, paths: list[str]) -> Source | None:

@@ -182,6 +182,15 @@ def test_another_librarys_file_of_that_name_is_not_taken_for_the_import(repo):
     assert "import not found: validate/validate.proto" in result.err
 
 
+def test_a_missing_import_is_not_bound_to_a_neighbour_with_the_same_last_folder(repo):
+    meta = 'import "k8s.io/meta/v1/generated.proto"; message Job { k8s.io.meta.v1.Time at = 1; int64 qty = 2; }'
+    files = {f"batch/{it}/generated.proto": proto(meta, package=f"k8s.io.batch.{it}") for it in ("v1", "v2")}
+    repo.commit(files)
+    result = narrowed(repo, "batch/v2/generated.proto", "--verbose")
+    assert result.rules == BREAK
+    assert "import not found: k8s.io/meta/v1/generated.proto" in result.err
+
+
 def test_a_bare_import_is_not_bound_to_an_unrelated_namesake(repo):
     hidden = 'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { bool hidden = 50001; }'
     plugins = 'import "options.proto"; option (bus.fanout) = true; message Crate { int64 qty = 1; }'
