@@ -48,6 +48,12 @@ class Layer(NamedTuple):
     readers: Readers | None = None
     rules: Mapping[str, str] = NOTHING
 
+    def strict_part(self) -> Layer:
+        """What can only block more."""
+        level = self.level if self.level == "source" else None
+        readers = self.readers if self.readers == "both" else None
+        return Layer(level, readers, {rule: it for rule, it in self.rules.items() if it == "error"})
+
     def over(self, policy: Policy) -> Policy:
         if self.level:
             policy = policy._replace(level=self.level, raised=NOTHING, only_raised=False)

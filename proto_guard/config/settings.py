@@ -75,16 +75,23 @@ class Settings(NamedTuple):
         policy = self.flags.over(policy)
         return lineage.layer.over(policy) if lineage else policy
 
+    @property
+    def is_lenient(self) -> bool:
+        """Whether anything in it can let a break through."""
+        layers = [self.top, *(layer for _, layer in self.overrides)]
+        if any(layer != layer.strict_part() for layer in layers):
+            return True
+        return bool(self.exclude.patterns or self.waivers or self.shipped or self.allow_removal != "never")
+
     def without_leniency(self) -> Settings:
-        """With the defaults for whatever can let a break through."""
-        default = Settings(self.base)
+        overrides = [(paths, layer.strict_part()) for paths, layer in self.overrides]
         return self._replace(
-            top=default.top,
-            overrides=self.overrides and default.overrides,
-            shipped=self.shipped and default.shipped,
-            allow_removal=default.allow_removal,
-            exclude=default.exclude if self.exclude.patterns else self.exclude,
-            waivers=self.waivers and default.waivers,
+            top=self.top.strict_part(),
+            overrides=overrides,
+            exclude=Globs(),
+            waivers=(),
+            shipped=(),
+            allow_removal="never",
         )
 
     def excludes(self, path: str) -> bool:

@@ -75,8 +75,9 @@ def concern_one_element(early: Breach, late: Breach, between: Changes) -> bool:
     elif not late.deletes and late.rule.retires and _same(early.new, late.new):
         return True  # a deletion became graver, because its reservation was dropped
     if _is_member(early.old) and _is_member(late.old):
-        same_slot = early.old.name == late.old.name or _number(early.old) == _number(late.old)
-        return (early.deletes or late.deletes) and same_slot and _same(_holder(early), _holder(late))
+        same_number = _number(early.old) == _number(late.old)
+        same_name = early.old.name == late.old.name and (early.deletes or late.deletes)
+        return (same_number or same_name) and _same(_holder(early), _holder(late))
     if not (early.deletes or late.deletes):
         return False
     return any(_lies_in(image, late.old) for image in _images(early.old, between))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,13 +9,13 @@ from proto_guard.changes.importers import ImportIndex
 from proto_guard.changes.reach import reached_by
 from proto_guard.config.load import load_buf
 from proto_guard.errors import CannotJudge
+from proto_guard.judging.lost_imports import lost_import
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.schema.model import File
 from proto_guard.schema.text import is_template, tidy
 from proto_guard.snapshots.snapshot import Snapshot
-from proto_guard.snapshots.tracked import IndexSnapshot
 
 # Up to this many files, source positions come with the first compilation rather than a second.
 _FEW_FILES = 40
@@ -91,7 +90,8 @@ class Scope:
             return
         latest = self._edited  # also those that are not judged: a judged file may import them
         # Their edits count where a judged field holds their types, at any depth.
-        foreign = self._dependencies | (present & self._edited) - self.changed - self.new.snapshot.links.keys()
+        left_out = (present & self._edited) - self.changed - self.new.snapshot.links.keys()
+        foreign = self._dependencies | left_out
         while not self._has_failed() and not present <= self.paths:
             reached = reached_by(sorted(latest), self.old, self.new, index, wanted)
             reached.update(filter(wanted, index.importers(foreign, transitive=True)))
@@ -106,50 +106,12 @@ class Scope:
     def _add(self, paths: set[str]) -> Iterator[Scope]:
         self.paths |= paths
         yield self
-        for path in paths.intersection(self.old.files, self.new.files):
-            self._refuse_dangling_imports(path)
-        for path in self.changed & paths & self.new.files.keys():
-            self._refuse_forgotten_imports(path)
+        for path in paths.intersection(self.new.files):
+            if failure := lost_import(path, self.old, self.new, self._settings.judges):
+                self.new.failures[path] = failure
 
     def _has_failed(self) -> bool:
         return any(map(self._workspace.selects, self.broken.now))
-
-    def _refuse_dangling_imports(self, path: str) -> None:
-        """A missing import is borne if it may come from a registry, but not if this change deleted its types."""
-        before, after = self.old.snapshot, self.new.snapshot
-        file = self.new.files[path]
-        opaque = {name for imported in file.imports if imported.is_opaque for name in imported.symbols}
-        for imported in self.old.files[path].visible[1:]:
-            is_deleted = imported.path in before.ids and imported.path not in after.ids
-            is_own = is_deleted and self._settings.judges(imported.path) and not imported.all_extensions
-            is_needed = is_own or not opaque.isdisjoint(imported.symbols)
-            if not is_needed:
-                continue
-            if imported.name in file.missing_imports or (is_deleted and self._finds_stale_copy(path, imported.name)):
-                self.new.failures[path] = CannotJudge(
-                    f'{path} does not compile: it imports "{imported.name}", but {imported.path} is gone',
-                    "remove or correct the import or, if it is now a dependency, provide it with `-I DIR` or `include`",
-                )
-
-    def _refuse_forgotten_imports(self, path: str) -> None:
-        """The import is on disk, so it is no dependency: it was left out of the commit."""
-        snapshot, old = self.new.snapshot, self.old.files.get(path)
-        fresh = set(self.new.files[path].missing_imports).difference(old.missing_imports if old else ())
-        if not fresh or not isinstance(snapshot, IndexSnapshot):
-            return
-        untracked = (it for it, state in snapshot.checkout.status.items() if state == "?" and it not in snapshot.ids)
-        for forgotten in sorted(untracked):
-            if any(f"/{forgotten}".endswith(f"/{name}") for name in fresh):
-                cause = f"{path} imports {forgotten}, which is not staged"
-                self.new.failures[path] = CannotJudge(cause, f"git add {shlex.quote(forgotten)}")
-
-    def _finds_stale_copy(self, path: str, name: str) -> bool:
-        """One in ignored build output is no better than none."""
-        snapshot = self.new.snapshot
-        for file in self.new.files[path].imports:
-            if file.name == name and file.path not in snapshot.ids and file.path not in snapshot.attached():
-                return file.path in snapshot.remote_corners()
-        return False
 
 
 def _is_template(path: str, *sides: Compiler) -> bool:

@@ -168,11 +168,10 @@ def _with_untracked_file(tracked: Settings, snapshot: Snapshot, notices: list[st
             notices.append(f"{OWN_FILE} does not count until it is in git, so {tracked.file.name} was used")
         return tracked
     untracked = settings_on_disk(snapshot.root)
-    strict = untracked.without_leniency()
-    if untracked.file and strict != untracked:
+    if untracked.file and untracked.is_lenient:
         name = untracked.file.name
         notices.append(f"the waivers and looser settings in {name} do not count until it is in git: git add {name}")
-    return strict
+    return untracked.without_leniency()
 
 
 def without_repository(options: Options, candidate: Version, progress: Progress = no_progress) -> Workspace:

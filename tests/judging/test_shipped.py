@@ -150,6 +150,16 @@ def test_two_steps_launder_no_break(repo, shipped, step):
     assert outcome(repo) == [("field-type-changed", "main")]
 
 
+def test_a_shipped_field_that_was_retired_in_place_keeps_its_number(repo):
+    repo.commit({**crate(QTY), "proto-guard.toml": 'level = "wire"'})
+    repo.git("switch", "-qc", "topic")
+    repo.commit(crate("int64 old_qty = 1;", "string qty = 2;"))
+    repo.write(crate("int64 old_qty = 3;", "string qty = 2;"))
+    assert outcome(repo) == [("field-number-changed", "main")]
+    repo.write(crate("int64 old_qty = 1;", "string qty = 3;"))
+    assert outcome(repo) == [("field-number-changed", None)]
+
+
 def test_a_reservation_that_the_branch_made_for_a_shipped_field_stays(topic):
     topic.commit(crate("reserved 1, 2;"))
     topic.write(crate("reserved 1;"))

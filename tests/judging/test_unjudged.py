@@ -103,3 +103,13 @@ def test_a_configuration_that_is_not_in_git_lets_no_commit_through(repo, committ
     assert (result.code, "until it is in git" in result.err) == (1, True)
     repo.git("add", "proto-guard.toml")
     assert repo.check("--staged").code == 0
+
+
+def test_a_configuration_that_is_not_in_git_may_still_block_more(repo):
+    repo.commit({"a.proto": proto(CRATE), "buf.yaml": "version: v2\nbreaking:\n  use: [WIRE]\n"})
+    repo.write({"a.proto": proto(CRATE.replace("qty", "amount"))})
+    repo.git("add", "a.proto")
+    assert repo.check("--staged").code == 0
+    repo.write({"proto-guard.toml": 'level = "source"'})
+    result = repo.check("--staged")
+    assert (result.code, result.err) == (1, "")

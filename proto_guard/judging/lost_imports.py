@@ -1,0 +1,56 @@
+"""A missing import is borne, as it may be a dependency, unless the change itself lost it."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+
+from proto_guard.errors import CannotJudge
+from proto_guard.schema.compiler import Compiler
+from proto_guard.schema.model import File
+from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.snapshots.tracked import IndexSnapshot
+
+
+def lost_import(path: str, old: Compiler, new: Compiler, judges: Callable[[str], bool]) -> CannotJudge | None:
+    """Why a file that compiled on the new side must count as broken, if it must."""
+    before, after = old.files.get(path), new.files[path]
+    if before and (removed := _removed(before, after, old.snapshot, new.snapshot, judges)):
+        return CannotJudge(
+            f'{path} does not compile: it imports "{removed.name}", but {removed.path} is gone',
+            "remove or correct the import or, if it is now a dependency, provide it with `-I DIR` or `include`",
+        )
+    fresh = set(after.missing_imports).difference(before.missing_imports if before else ())
+    if fresh and (forgotten := _not_staged(fresh, new.snapshot)):
+        return CannotJudge(f"{path} imports {forgotten}, which is not staged", f"git add {shlex.quote(forgotten)}")
+    return None
+
+
+def _removed(before: File, after: File, old: Snapshot, new: Snapshot, judges: Callable[[str], bool]) -> File | None:
+    """A vendored file, or one that defines options, may go if none of its types is used."""
+    opaque = {name for imported in after.imports if imported.is_opaque for name in imported.symbols}
+    for imported in before.visible[1:]:
+        is_deleted = imported.path in old.ids and imported.path not in new.ids
+        is_own = is_deleted and judges(imported.path) and not imported.all_extensions
+        if not is_own and opaque.isdisjoint(imported.symbols):
+            continue
+        if imported.name in after.missing_imports or (is_deleted and _finds_stale_copy(after, imported.name, new)):
+            return imported
+    return None
+
+
+def _finds_stale_copy(importer: File, name: str, snapshot: Snapshot) -> bool:
+    """One in ignored build output is no better than none."""
+    for file in importer.imports:
+        if file.name == name and file.path not in snapshot.ids and file.path not in snapshot.attached():
+            return file.path in snapshot.remote_corners()
+    return False
+
+
+def _not_staged(names: set[str], snapshot: Snapshot) -> str | None:
+    if not isinstance(snapshot, IndexSnapshot):
+        return None
+    for path, state in sorted(snapshot.checkout.status.items()):
+        if state == "?" and path not in snapshot.ids and any(f"/{path}".endswith(f"/{name}") for name in names):
+            return path
+    return None
