@@ -41,6 +41,28 @@ class Shipped:
         """By the key of each breach that breaks something shipped."""
         if not change.commit:  # what is deployed has shipped
             return _all(breaches, change.labels[0])
+        aside = list(filter(_moves_aside, breaches))
+        if not aside or not (published := self._without_the_unpushed(change)):
+            return self._shipments(change, breaches)
+        elsewhere = Shipped(self._workspace, published)
+        found = elsewhere._shipments(change, aside)
+        self.doubts += elsewhere.doubts
+        return found | self._shipments(change, [breach for breach in breaches if not _moves_aside(breach)])
+
+    def _without_the_unpushed(self, change: Comparison) -> Places | None:
+        """When a pull brings a clash of numbers, one field must yield, and only this clone knows the unpushed one."""
+        repository = self._workspace.repository
+        if change.commit != self._workspace.head or not (merged := repository.merging()):
+            return None
+        name = repository.current_branch()
+        others = [branch for branch in self._places.every_branch if branch.remote or branch.name != name]
+        if not any(branch.name == name for branch in others):  # with no remote copy, the local one is what ships
+            return None
+        published = self._places.among(others)
+        return published if all(published.frontier(commit).within for commit in merged) else None
+
+    def _shipments(self, change: Comparison, breaches: Sequence[Breach]) -> dict[object, Shipment]:
+        assert change.commit
         frontier = self._places.frontier(change.commit)
         if frontier.doubt:
             self.doubts.append(f"all of {change.labels[0]} counts as shipped, because {frontier.doubt}")

@@ -39,16 +39,21 @@ class Frontier(NamedTuple):
 class Places:
     """`specs` is the setting `shipped`; with none, the default applies. Git is asked only for what is needed."""
 
-    def __init__(self, repository: Repository, specs: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, specs: Sequence[str], branches: Sequence[Branch] | None = None) -> None:
         self._repository = repository
         self._specs = specs
+        self._given = branches
         self._tag_patterns = [spec.removeprefix(_TAGS) for spec in specs if spec.startswith(_TAGS)]
         self._branch_patterns = [spec for spec in specs if not spec.startswith(_TAGS)]
         self._frontiers: dict[str, Frontier] = {}
 
     @cached_property
     def every_branch(self) -> list[Branch]:
-        return self._repository.branches()
+        return self._repository.branches() if self._given is None else list(self._given)
+
+    def among(self, branches: Sequence[Branch]) -> Places:
+        """As if these were all the branches."""
+        return Places(self._repository, self._specs, branches)
 
     @cached_property
     def _defaults(self) -> list[str]:
@@ -68,6 +73,12 @@ class Places:
         if self._specs:
             return any(fnmatchcase(alias, it) for it in self._branch_patterns for alias in self._aliases(name))
         return any(fnmatchcase(name, it) for it in (*_TRUNKS, *_RELEASE_BRANCHES)) or name in self._defaults
+
+    def ships_by_prefix(self, name: str) -> str | None:
+        """The start of the name, if only that makes it ship."""
+        if self._specs or name in self._defaults:
+            return None
+        return next((it.removesuffix("*") for it in _RELEASE_BRANCHES if fnmatchcase(name, it)), None)
 
     def _aliases(self, name: str) -> list[str]:
         return [name, *(branch.label for branch in self.every_branch if branch.name == name)]
