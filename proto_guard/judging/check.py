@@ -17,6 +17,8 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     """The verdict, with what a reviewer should know of the change's waivers and settings."""
     comparisons = plan(workspace, baselines)
     verdict = _verdict(workspace, baselines, comparisons)
+    if not verdict.ok:
+        verdict = verdict._replace(hints=[*verdict.hints, *_taken_for_a_release(workspace, comparisons, verdict)])
     if not isinstance(workspace.candidate.snapshot, TrackedSnapshot):  # no git, or texts that nobody has written yet
         return verdict
 
@@ -48,6 +50,27 @@ def _verdict(workspace: Workspace, baselines: Sequence[Version], comparisons: Se
         return verdict
     doubts = dict.fromkeys(shipped.doubts if shipped else ())
     return verdict._replace(hints=[*doubts, *_behind(workspace, baselines)])
+
+
+def _taken_for_a_release(workspace: Workspace, comparisons: Sequence[Comparison], verdict: Verdict) -> list[str]:
+    """A topic such as product-search ships by its name alone. The advice is tried first."""
+    from proto_guard.judging.shipped import Shipped
+    from proto_guard.judging.verdict import verdict_of
+
+    if not (places := workspace.places):
+        return []
+    name = workspace.repository.current_branch()
+    prefix = places.ships_by_prefix(name)
+    copies = {branch.label for branch in places.every_branch if branch.name == name}
+    if not prefix or copies.isdisjoint(finding.shipped for finding in verdict.findings):
+        return []
+    others = places.among([branch for branch in places.every_branch if branch.name != name])
+    if not verdict_of(workspace, comparisons, (), Shipped(workspace, others)).ok:
+        return []
+    return [
+        f'this has shipped only in {name}, which counts as a release branch because its name starts with "{prefix}"; '
+        "if it is a topic branch, list what does ship under `shipped` in proto-guard.toml"
+    ]
 
 
 def _behind(workspace: Workspace, baselines: Sequence[Version]) -> list[str]:
