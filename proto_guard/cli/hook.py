@@ -5,24 +5,18 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
-from proto_guard.errors import CannotJudge
 from proto_guard.judging.options import Options
 from proto_guard.judging.relevance import can_concern
 from proto_guard.snapshots.git import Repository
+from proto_guard.snapshots.pushed import Range, pushed_range
 
 _UNKNOWN_CI = "this CI is neither GitHub's nor GitLab's, so HEAD was compared with itself; pass `--against`"
 
 
-class Range(NamedTuple):
-    start: str | None  # where it left the remote's history; None if it holds the root commit
-    tip: str
-
-
 def run(options: Options, no_write: bool, format: str, verbose: bool) -> int:
     with Repository.discover(Path.cwd()) as repository:
-        pushed = _pushed_range(repository)
+        pushed = pushed_range(repository)
         options = options._replace(staged=not pushed and bool(os.environ.get("GIT_INDEX_FILE")))
         if _is_concerned(repository, options, pushed):
             return _judge(repository, options, pushed, no_write, format, verbose)
@@ -34,24 +28,10 @@ def run(options: Options, no_write: bool, format: str, verbose: bool) -> int:
     return 0
 
 
-def _pushed_range(repository: Repository) -> Range | None:
-    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
-    end = end or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
-    if not end:
-        return None
-    tip, other = repository.commit(end), repository.commit(start or end)
-    base = repository.merge_base(other, tip) if tip and other else None
-    if not tip or not other or (not base and repository.shallow_edge()):
-        raise CannotJudge(
-            f"this clone lacks the history of the range {start or ''}...{end}",
-            "check both revisions, or run `git fetch --unshallow` in a shallow clone",
-        )
-    return Range((base or other) if start else None, tip)
-
-
 def _is_concerned(repository: Repository, options: Options, pushed: Range | None) -> bool:
     if pushed:
-        return can_concern(repository, pushed.start, pushed.tip, options.config)
+        starts = [pushed.start, pushed.replaced] if pushed.replaced else [pushed.start]
+        return any(can_concern(repository, start, pushed.tip, options.config) for start in starts)
     if not options.staged or can_concern(repository, "HEAD", None, options.config):
         return True
     # A merge that keeps this side's schemas as they are still undoes what the other side did to them.
@@ -67,18 +47,18 @@ def _judge(
     from proto_guard.console import ProgressLine
     from proto_guard.judging.baselines import resolve_baselines
     from proto_guard.judging.check import judge
-    from proto_guard.judging.pushes import past_the_remotes_own
+    from proto_guard.judging.pushes import start_of
     from proto_guard.judging.workspace import in_repository
     from proto_guard.snapshots.ci import in_known_ci, reading_head_as_ci
 
     workspace = in_repository(options, repository, ProgressLine(), pushed.tip if pushed else None)
+    start = None
+    if pushed:
+        workspace, start = start_of(workspace, pushed)
     on_work_tree = not pushed and not options.staged
     specs = workspace.settings.against
     baselines = resolve_baselines(workspace, reading_head_as_ci(specs) if on_work_tree and in_known_ci() else specs)
-    if pushed:
-        start = workspace.at(pushed.start, pushed.start and f"{pushed.start[:12]} (the start of the range)")
-        if target := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # a real push, and not just a range
-            start = past_the_remotes_own(workspace, start, target.removeprefix("refs/heads/"), pushed_already=False)
+    if start:
         baselines = [start if baseline.label == "HEAD" else baseline for baseline in baselines]
     verdict = judge(workspace, baselines)
     if on_work_tree and os.environ.get("CI") and verdict.baselines == ["HEAD"] and not verdict.changed_files:

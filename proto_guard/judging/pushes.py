@@ -1,10 +1,41 @@
-"""A pushed range may hold commits that the remote already has, after a rebase or a merge. Those are not its own."""
+"""Where a push is judged from. After a rebase or a merge, the commits that the remote has are not its own."""
 
 from __future__ import annotations
 
+import copy
+
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
-from proto_guard.snapshots.git import Incoming
+from proto_guard.snapshots.git import Branch, Incoming
+from proto_guard.snapshots.places import Places
+from proto_guard.snapshots.pushed import Range
+
+
+def start_of(workspace: Workspace, pushed: Range) -> tuple[Workspace, Version]:
+    """What stands for HEAD, with the workspace to judge it in. A topic branch may drop its old tip unasked."""
+    start = workspace.at(pushed.start, pushed.start and f"{pushed.start[:12]} (the start of the range)")
+    if not pushed.target:
+        return workspace, start
+    if pushed.replaced and ships(workspace, pushed.target):
+        remote = pushed.remote or workspace.repository.remote()
+        workspace = _knowing(workspace, Branch(pushed.target, pushed.replaced, remote))
+        start = workspace.at(pushed.replaced, f"{pushed.replaced[:12]} (the tip that this push replaces)")
+    return workspace, past_the_remotes_own(workspace, start, pushed.target, pushed_already=False)
+
+
+def ships(workspace: Workspace, name: str) -> bool:
+    """With `against` alone every break blocks, so the branches that ship by default are guarded no less."""
+    return (workspace.places or Places(workspace.repository, ())).ships(name)
+
+
+def _knowing(workspace: Workspace, old_tip: Branch) -> Workspace:
+    """The tip of a remote's branch has shipped even where no ref here marks it, as in a push to a URL."""
+    places = workspace.places
+    if not places:
+        return workspace
+    informed = copy.copy(workspace)
+    informed.places = places.among([*places.every_branch, old_tip])
+    return informed
 
 
 def past_the_remotes_own(workspace: Workspace, start: Version, target: str, *, pushed_already: bool) -> Version:

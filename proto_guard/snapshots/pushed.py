@@ -1,0 +1,46 @@
+"""The range or the push that pre-commit describes in the environment."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from proto_guard.errors import CannotJudge
+from proto_guard.snapshots.git import Repository
+
+_HEADS = "refs/heads/"
+
+
+class Range(NamedTuple):
+    start: str | None  # where it left the remote's history; None if it holds the root commit
+    tip: str
+    target: str = ""  # the remote's branch, or its whole ref if that is none; empty unless this is a real push
+    remote: str = ""  # empty also for a push to a URL
+    replaced: str | None = None  # the target's old tip, if the push drops it from the history
+
+
+def pushed_range(repository: Repository) -> Range | None:
+    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
+    end = end or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if not end:
+        return None
+    tip, other = repository.commit(end), repository.commit(start or end)
+    base = repository.merge_base(other, tip) if tip and other else None
+    if not tip or not other or (not base and repository.shallow_edge()):
+        raise CannotJudge(
+            f"this clone lacks the history of the range {start or ''}...{end}",
+            "check both revisions, or run `git fetch --unshallow` in a shallow clone",
+        )
+    found = Range((base or other) if start else None, tip)
+    ref = os.environ.get("PRE_COMMIT_REMOTE_BRANCH", "")
+    if not ref.startswith(_HEADS):
+        return found._replace(target=ref)
+    name = os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
+    found = found._replace(target=ref.removeprefix(_HEADS), remote=name if repository.remote_url(name) else "")
+    return found._replace(replaced=other if base != other else _last_seen(repository, found))
+
+
+def _last_seen(repository: Repository, pushed: Range) -> str | None:
+    """pre-commit names the old tip only if this clone has it. Otherwise the one last fetched stands in."""
+    seen = repository.commit(f"refs/remotes/{pushed.remote}/{pushed.target}") if pushed.remote else None
+    return seen if seen and repository.merge_base(seen, pushed.tip) != seen else None
