@@ -14,7 +14,7 @@ from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, printable, tell
 from proto_guard.errors import CannotJudge
 from proto_guard.fixtures.catalog import Catalog, open_catalog
-from proto_guard.fixtures.event import event_baselines
+from proto_guard.fixtures.event import event_baselines, push_baselines
 from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.hook import update_commit
 from proto_guard.fixtures.layout import ExactDisk
@@ -91,10 +91,11 @@ def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reas
 # The hook reports on stderr, so that stdout stays one document in every --format.
 
 
-def verify_pushed(workspace: Workspace) -> int:
+def verify_pushed(workspace: Workspace, start: Version) -> int:
     catalog = Catalog(workspace)
     store = Store(workspace.candidate.snapshot, catalog.fixtures.dir)
-    return _report(Verification(catalog, store).problems(warn), sys.stderr)
+    problems = Verification(catalog, store).problems(warn, push_baselines(workspace, start))
+    return _report(problems, sys.stderr)
 
 
 def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> int:

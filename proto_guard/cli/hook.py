@@ -70,4 +70,4 @@ def _judge(
     from proto_guard.cli.fixtures import update_for_commit, verify_pushed
 
     sys.stdout.flush()
-    return verify_pushed(workspace) if pushed else update_for_commit(workspace, baselines)
+    return verify_pushed(workspace, start) if start else update_for_commit(workspace, baselines)
