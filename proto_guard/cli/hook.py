@@ -63,6 +63,10 @@ def _judge(
     verdict = judge(workspace, baselines)
     if on_work_tree and os.environ.get("CI") and verdict.baselines == ["HEAD"] and not verdict.changed_files:
         verdict = verdict._replace(notices=[*verdict.notices, _UNKNOWN_CI])
+    if pushed and start and pushed.target and not verdict.ok:
+        from proto_guard.judging.push_advice import advised
+
+        verdict = advised(workspace, verdict, pushed, start)
     status = report(verdict, format, verbose=verbose)
     if status or no_write or not workspace.settings.fixtures:
         return status
