@@ -91,14 +91,17 @@ def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reas
 # The hook reports on stderr, so that stdout stays one document in every --format.
 
 
-def verify_pushed(workspace: Workspace, start: Version) -> int:
+def verify_pushed(workspace: Workspace, start: Version) -> tuple[int, list[str]]:
+    """Returns the exit code, and the notices that it has printed."""
     catalog = Catalog(workspace)
     store = Store(workspace.candidate.snapshot, catalog.fixtures.dir)
-    problems = Verification(catalog, store).problems(warn, push_baselines(workspace, start))
-    return _report(problems, sys.stderr)
+    verification = Verification(catalog, store)
+    problems = verification.problems(warn, push_baselines(workspace, start))
+    return _report(problems, sys.stderr), verification.notices
 
 
-def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> int:
+def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> tuple[int, list[str]]:
+    """Likewise."""
     written, removed, add_command, problems, notices = update_commit(workspace, baselines)
     warn(notices, [f"removed the trial {name}" for name in removed])
     if add_command:
@@ -109,7 +112,7 @@ def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> int
     elif written:
         tell("note", f"{count(len(written), 'fixture file')} on disk differed from the index, and no longer do")
     needs_a_look = add_command or (written and not workspace.options.staged)
-    return _report(problems, sys.stderr) or int(bool(needs_a_look))
+    return _report(problems, sys.stderr) or int(bool(needs_a_look)), notices
 
 
 def _say(lines: Sequence[str], stream: TextIO | None = None) -> None:

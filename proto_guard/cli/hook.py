@@ -44,6 +44,7 @@ def _judge(
 ) -> int:
     # Most commits end before this, and should not pay for these imports.
     from proto_guard.cli.reporting import report
+    from proto_guard.cli.terminal import show_hidden
     from proto_guard.console import ProgressLine
     from proto_guard.judging.baselines import resolve_baselines
     from proto_guard.judging.check import judge
@@ -68,10 +69,12 @@ def _judge(
 
         verdict = advised(workspace, verdict, pushed, start)
     status = report(verdict, format, verbose=verbose)
-    if status or no_write or not workspace.settings.fixtures:
-        return status
+    notices: list[str] = []
+    if not status and not no_write and workspace.settings.fixtures:
+        from proto_guard.cli.fixtures import update_for_commit, verify_pushed
 
-    from proto_guard.cli.fixtures import update_for_commit, verify_pushed
-
-    sys.stdout.flush()
-    return verify_pushed(workspace, start) if start else update_for_commit(workspace, baselines)
+        sys.stdout.flush()
+        status, notices = verify_pushed(workspace, start) if start else update_for_commit(workspace, baselines)
+    if not status:
+        show_hidden(verdict, notices)
+    return status

@@ -56,6 +56,7 @@ class Finding(NamedTuple):
     headline: str = ""  # the message, with the full name in place of the short one
     reservation: Reservation | None = None  # the edit that `fix` makes for it
     waiver: Waiver | None = None  # the one that covers it
+    never_shipped: bool = False  # so it is a warning, and would else be an error
 
     @property
     def waiver_comment(self) -> str:

@@ -130,7 +130,7 @@ def _with_history(finding: Finding, weighed: _Weighed, settings: Settings) -> Fi
     if weighed.never_shipped:
         fix = "nothing, unless data or code from the unshipped commits is in use"
         message, headline = (text + _NEVER_SHIPPED for text in (finding.message, finding.headline))
-        return finding._replace(message=message, headline=headline, fix=fix, reservation=None)
+        return finding._replace(message=message, headline=headline, fix=fix, reservation=None, never_shipped=True)
     finding = finding._replace(shipped=weighed.shipped)
     if not breach.removal or finding.severity != "error":
         return finding
