@@ -31,7 +31,8 @@ def advised(workspace: Workspace, verdict: Verdict, pushed: Range, start: Versio
 
 def _commands(workspace: Workspace, blocking: Sequence[Finding], pushed: Range, start: Version) -> Iterator[str]:
     named = {label for finding in blocking for label in finding.baselines}
-    sides = [it.commit for it in (start, *start.incoming) if it.commit and it.label in named]
+    commits = {start.label: start.commit} | {it.label: it.commit for it in start.incoming}
+    sides = [commit for label, commit in commits.items() if commit and label in named]
     if not sides:  # the configured baselines mean the same to every command
         return
     specs = [*(it for it in workspace.settings.against if it != "HEAD"), *(_name(workspace, it) for it in sides)]
