@@ -9,7 +9,7 @@ from pathlib import Path
 from proto_guard.judging.options import Options
 from proto_guard.judging.relevance import can_concern
 from proto_guard.snapshots.git import Repository
-from proto_guard.snapshots.pushed import Range, pushed_range
+from proto_guard.snapshots.pushed import Range, earlier_commits, pushed_range
 
 _UNKNOWN_CI = "this CI is neither GitHub's nor GitLab's, so HEAD was compared with itself; pass `--against`"
 
@@ -30,7 +30,7 @@ def run(options: Options, no_write: bool, format: str, verbose: bool) -> int:
 
 def _is_concerned(repository: Repository, options: Options, pushed: Range | None) -> bool:
     if pushed:
-        starts = [pushed.start, pushed.replaced] if pushed.replaced else [pushed.start]
+        starts = earlier_commits(repository, pushed)
         return any(can_concern(repository, start, pushed.tip, options.config) for start in starts)
     if not options.staged or can_concern(repository, "HEAD", None, options.config):
         return True

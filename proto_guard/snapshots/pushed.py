@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
@@ -38,6 +39,16 @@ def pushed_range(repository: Repository) -> Range | None:
     name = os.environ.get("PRE_COMMIT_REMOTE_NAME", "")
     found = found._replace(target=ref.removeprefix(_HEADS), remote=name if repository.remote_url(name) else "")
     return found._replace(replaced=other if base != other else _last_seen(repository, found))
+
+
+def earlier_commits(repository: Repository, pushed: Range) -> Iterator[str | None]:
+    """Those whose schemas or fixtures the tip may have to keep. A range can add, tag and revert, and so net nothing."""
+    yield pushed.start
+    if pushed.replaced:
+        yield pushed.replaced
+    if pushed.start and (tagged := set(repository.tags().values())):
+        own, _ = repository.beyond(pushed.tip, [pushed.start])
+        yield from tagged.intersection(own)
 
 
 def _last_seen(repository: Repository, pushed: Range) -> str | None:
