@@ -127,3 +127,14 @@ def test_ci_does_not_blame_a_pushed_branch_for_the_main_that_it_merged(tmp_path)
     job, event = server.checkout("topic", depth=0), server.event("push", "refs/heads/topic", before=before)
     assert job.guard("hook", env=event).code == 0
     assert job.check("--against", "ci", env=event).code == 1
+
+
+@pytest.mark.parametrize(("edit", "hinted"), [((QTY, "string coupon = 2;"), True), (("string cupon = 2;",), False)])
+def test_a_hint_says_when_only_the_branchs_name_makes_it_ship(repo, edit, hinted):
+    repo.commit(crate(QTY))
+    on(repo, "product-search", crate(QTY, "string cupon = 2;"))
+    repo.write(crate(*edit))
+    result = repo.guard("check")
+    assert (result.code, 'starts with "prod"' in result.out) == (1, hinted)
+    repo.write({"proto-guard.toml": 'shipped = ["main"]'})
+    assert repo.check().code == int(not hinted)
