@@ -24,10 +24,10 @@ def expanded(lineages: Sequence[Lineage], paths: Collection[str]) -> list[Lineag
 
 
 def _matches(version: str, paths: Collection[str]) -> list[str]:
-    """The files and folders, oldest first. `*` stays within one name."""
+    """The files and folders, oldest first. `*` stays within one name, and holds a digit: `validation` is no `v*`."""
     if not is_pattern(version):
         return []
-    pattern = re.compile("[^/]*".join(map(re.escape, re.split(r"\*+", version))) + "(?=/|$)")
+    pattern = re.compile(r"[^/\d]*\d[^/]*".join(map(re.escape, re.split(r"\*+", version))) + "(?=/|$)")
     return sorted({found[0] for found in map(pattern.match, paths) if found}, key=_age)
 
 

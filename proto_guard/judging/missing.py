@@ -17,6 +17,7 @@ from proto_guard.schema.model import Element, File, Message
 from proto_guard.snapshots.snapshot import Snapshot
 
 _NAMED = 3
+_INCLUDE = 'include = ["deps.binpb"]'
 _GO_MODULE = re.compile(r"[\w-]+(\.[\w-]+)+/")  # its import path starts with a host
 
 
@@ -32,11 +33,16 @@ def survey_of_missing_imports(snapshot: Snapshot) -> str | None:
         paths = list(filter(settings.judges, snapshot.ids))
     except CannotJudge:
         return None
+    names = unresolved_imports(resolver, paths)
+    return missing_notice(names, snapshot) if names else None
+
+
+def unresolved_imports(resolver: Resolver, paths: Iterable[str]) -> list[str]:
     names: set[str] = set()
     for source in map(resolver.source, paths):
         with contextlib.suppress(CannotJudge):
             names.update(name for name in source.header.imports if not resolver.resolve(source, name))
-    return missing_notice(sorted(names), snapshot) if names else None
+    return sorted(names)
 
 
 def touched_by_edit(old: File | None, new: File) -> set[str]:
@@ -84,7 +90,7 @@ def _remedy(names: Sequence[str], snapshot: Snapshot) -> str:
     for path in (path for name in BUF_FILES for path in snapshot.named(name)):
         if re.search(rb"^deps:", snapshot.read_any(path) or b"", re.MULTILINE):
             folder = path.rpartition("/")[0] or "."
-            return f'run `buf build {folder} -o deps.binpb` for its `deps`, and set include = ["deps.binpb"]'
+            return f"run `buf build {folder} -o deps.binpb` for its `deps`, commit that file, and set {_INCLUDE}"
     if any(map(_GO_MODULE.match, names)) and snapshot.named("go.mod"):
         return "run `go mod vendor`, or copy the module's .proto files to vendor/ under their import names"
     return "give their folder with `-I DIR`, or list it under `include` in proto-guard.toml"

@@ -12,7 +12,12 @@ from proto_guard.errors import CannotJudge
 from proto_guard.judging.lineages import version_paths
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.scope import Broken, Scope, compile_scopes
-from proto_guard.judging.unjudged import note_if_nothing_is_judged, note_templates, note_versions_beside_lineages
+from proto_guard.judging.unjudged import (
+    note_absent_submodules,
+    note_if_nothing_is_judged,
+    note_templates,
+    note_versions_beside_lineages,
+)
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.schema.compiler import Compiler, Request, compile_together
@@ -86,6 +91,8 @@ def between(
                 workspace, workspace.compiler(old, beside=new), workspace.compiler(new, beside=old), only
             )
     compile_scopes(workspace, list(scopes.values()), _load_later_stages)
+    for scope in scopes.values():
+        note_absent_submodules(workspace, scope.old, scope.new)
     return [_by_path(workspace, old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
 
 

@@ -6,9 +6,11 @@ import re
 from collections.abc import Collection
 
 from proto_guard.config.globs import is_within
+from proto_guard.judging.missing import unresolved_imports
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
+from proto_guard.schema.compiler import Compiler
 
 _VERSION = re.compile(r"\d+(?:[a-z]+\d*)?")
 
@@ -23,8 +25,6 @@ def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
     if not snapshot.ids or any(map(settings.judges, snapshot.ids)):
         return
     changed = snapshot.ids.keys() & difference(baseline.snapshot, snapshot).schemas
-    if not changed and not workspace.options.all_files:
-        return
     path = min(changed or snapshot.ids)
     if any(is_within(path, folder) for folder in settings.include):
         why = "is under `include`, which lists files to import, not files to judge"
@@ -33,6 +33,19 @@ def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
     else:
         why = "is ignored by buf's configuration, or in none of its modules"
     workspace.leave_unjudged(changed, f"the settings leave no .proto file to judge: {path}, for one, {why}")
+
+
+def note_absent_submodules(workspace: Workspace, old: Compiler, new: Compiler) -> None:
+    """Each whose pin changed, if an import is missing that it may hold."""
+    before, after = old.snapshot.pins(), new.snapshot.pins()
+    repinned = {folder for folder in before.keys() & after.keys() if before[folder] != after[folder]}
+    if not repinned:
+        return
+    new.snapshot.attached()  # which finds out what is absent
+    absent = sorted(repinned.intersection(new.snapshot.absent_submodules()))
+    if absent and unresolved_imports(new.resolver, filter(workspace.settings.judges, new.snapshot.ids)):
+        why = "it is not checked out, and schemas may import from it; run `git submodule update --init`"
+        workspace.leave_unjudged(absent, f"the update of the submodule {', '.join(absent)} was not judged: {why}")
 
 
 def note_versions_beside_lineages(workspace: Workspace, added: Collection[str]) -> None:

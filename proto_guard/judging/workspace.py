@@ -168,10 +168,13 @@ def _with_untracked_file(tracked: Settings, snapshot: Snapshot, notices: list[st
             notices.append(f"{OWN_FILE} does not count until it is in git, so {tracked.file.name} was used")
         return tracked
     untracked = settings_on_disk(snapshot.root)
-    if untracked.file and untracked.is_lenient:
+    own = [folder for folder in untracked.include if any(is_within(path, folder) for path in snapshot.ids)]
+    if untracked.file and (own or untracked.is_lenient):
         name = untracked.file.name
         notices.append(f"the waivers and looser settings in {name} do not count until it is in git: git add {name}")
-    return untracked.without_leniency()
+    # As roots, those folders stay importable and are judged.
+    outside = [place for place in untracked.include if place not in own]
+    return untracked.without_leniency()._replace(include=outside, roots=[*untracked.roots, *own])
 
 
 def without_repository(options: Options, candidate: Version, progress: Progress = no_progress) -> Workspace:

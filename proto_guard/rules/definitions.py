@@ -118,7 +118,9 @@ def public_import_removed(pair: Kept[File], context: Context) -> Iterator[Claim]
     for imported in pair.old.public_imports:
         if imported.name not in passed_on:
             had = (element for file in imported.exported for element in definitions(file))
-            if any((context.pairing.became(element) or element).full_name not in offered for element in had):
+            names = {(context.pairing.became(element) or element).full_name for element in had}
+            is_unknown = any(file.name in pair.old.missing_imports for file in imported.exported)
+            if is_unknown or not names <= offered:
                 message = f"{pair.old.path} no longer passes on {imported.name}"
                 yield Claim(message, f'keep `import public "{imported.name}";`', [_IMPORTS], imported.name)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -102,7 +103,25 @@ class Engine:
                 for swap in claim.swaps:
                     harms += self._swap_harms(swap)
                 if harms:
-                    yield _breach(rule, claim._replace(harms=harms), event)
+                    change = claim.change or self._changes_inside(claim.swaps)
+                    yield _breach(rule, claim._replace(harms=harms, change=change), event)
+
+    def _changes_inside(self, swaps: Sequence[Swap]) -> str | None:
+        """Tells one edit to a type from the next, so that a waiver of the first does not approve the second."""
+        queue = list(swaps)
+        seen = set(map(_key, queue))
+        changes: set[str] = set()
+        for swap in queue:
+            inside = self._inside(swap)
+            changes.update(f"{it.symbol} {it.change or it.rule.id}" for it in inside.breaches if it.harms)
+            for inner in inside.swaps:
+                if _key(inner) not in seen:
+                    seen.add(_key(inner))
+                    queue.append(inner)
+        if len(changes) < 2:
+            return next(iter(changes), None)
+        digest = zlib.crc32(repr(sorted(changes)).encode())
+        return f"{min(changes)}, and {len(changes) - 1} more ({digest:08x})"
 
     def breaches_inside_swaps(self) -> list[Breach]:
         """One by one, those that `breaches` has so far summed up under the fields and RPCs that hold them."""

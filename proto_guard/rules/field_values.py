@@ -164,6 +164,9 @@ def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[C
 )  # fmt: skip
 def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
+    if old.holds_opaque and old.type_text == new.type_text and old.proto.proto3_optional != new.proto.proto3_optional:
+        yield from _opaque_presence_changed(old, new)
+        return
     told_elsewhere = old.oneof or new.oneof or old.required or new.required
     if not _presence_changed(pair) or told_elsewhere or (old.kind == "message") != (new.kind == "message"):
         return
@@ -171,6 +174,15 @@ def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     harms = [CODE] if old.in_map or new.in_map else [CODE, presence_hazard(pair)]
     fix = f"keep {old.name} {'optional' if old.has_presence else 'without optional'}"
     yield Claim(f"{NAME} changed from {before} to {after} presence", fix, harms, f"{before} -> {after}")
+
+
+def _opaque_presence_changed(old: Field, new: Field) -> Iterator[Claim]:
+    if not (old.oneof or new.oneof or old.repeated or new.repeated):
+        was_optional = old.proto.proto3_optional
+        before, after = ("explicit", "implicit") if was_optional else ("implicit", "explicit")
+        harm = hazard("package", "an import is missing, and this matters only if the type is an enum")
+        fix = f"keep {old.name} {'optional' if was_optional else 'without optional'}"
+        yield Claim(f"{NAME} {'lost' if was_optional else 'gained'} `optional`", fix, [harm], f"{before} -> {after}")
 
 
 def _presence_changed(pair: Kept[Field]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from proto_guard.changes.events import Added, Kept
 from proto_guard.rules.record import NAME, Claim, Context, hazard, rule
-from proto_guard.schema.constraint_types import CONSTRAINT_OPTIONS
+from proto_guard.schema.constraint_options import CONSTRAINT_OPTIONS
 from proto_guard.schema.model import Field
 from proto_guard.schema.options import both_values, option_anywhere
 

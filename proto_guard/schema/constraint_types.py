@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-from proto_guard.schema.model import Field, Message, Oneof
 from proto_guard.schema.option_types import Path, Typing
 
-CONSTRAINT_OPTIONS: dict[type, tuple[str, ...]] = {
-    Field: ("buf.validate.field", "validate.rules"),
-    Oneof: ("buf.validate.oneof", "validate.required"),
-    Message: ("buf.validate.message", "validate.disabled", "validate.ignored"),
-}
 _REPEATED = {"in", "not_in", "example", "cel", "cel_expression", "oneof", "fields", "paths"}
 # These have the type that their rules are for.
 _OPERANDS = {"const", "lt", "lte", "gt", "gte", "in", "not_in", "example", "prefix", "suffix", "contains"}

@@ -13,17 +13,23 @@ if TYPE_CHECKING:
     from proto_guard.schema.sources import Source
 
 _TYPE_NAME = re.compile(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
-_OPTION_NAME = re.compile(rb"\(\s*\.?([\w.]+)\s*\)\s*[.=]")
+# Each has a package of its own, so no type that is written without a package comes from there.
+_OPTION_LIBRARIES = (
+    "gogoproto/gogo.proto", "validate/validate.proto", "options/annotations.proto", "cosmos_proto/cosmos.proto",
+    "amino/amino.proto",
+)  # fmt: skip
 
 
 def opaque_uses(source: Source, visible: Sequence[Source], missing: Sequence[str]) -> dict[TypeUse, str]:
-    """Each use of a type that no visible file declares, with the full name that it most likely means."""
+    """Each use of a type that no visible file declares, with the full name that it most likely means.
+
+    `visible` starts with the source itself.
+    """
     types = {name for file in visible for name in file.type_names}
     packages = {prefix for file in visible for prefix in _scopes(file.header.package)}
     unknown = [use for use in source.outline.uses if _TYPE_NAME.fullmatch(use.written) and not _is_known(use, types)]
-    if _all_serve_other_packages(source, unknown, missing):
-        unknown = [use for use in unknown if "." in use.written]  # the others are mistakes, which protoc reports
-    return {use: _full_name(use.written, source.header.package, packages, missing) for use in unknown}
+    opaque = [use for use in unknown if _may_be_missing(use.written, visible, missing)]
+    return {use: _full_name(use.written, source.header.package, packages, missing) for use in opaque}
 
 
 def _scopes(scope: str) -> Iterator[str]:
@@ -42,13 +48,17 @@ def _is_known(use: TypeUse, types: Collection[str]) -> bool:
     return False
 
 
-def _all_serve_other_packages(source: Source, unknown: Sequence[TypeUse], missing: Sequence[str]) -> bool:
-    """Whether each missing import is named after a package, not the file's own, that the file uses."""
-    names = [use.written for use in unknown]
-    names += (name.decode() for name in _OPTION_NAME.findall(source.text))
-    qualifiers = {word for name in names for word in name.split(".")[:-1]}
-    qualifiers.difference_update(source.header.package.split("."))
-    return all(qualifiers.intersection(re.split(r"[/.]", name)[:-1]) for name in missing)
+def _may_be_missing(written: str, visible: Sequence[Source], missing: Sequence[str]) -> bool:
+    """False for a mistake, which protoc then reports."""
+    holders = [name for name in missing if not name.endswith(_OPTION_LIBRARIES)]
+    if "." not in written:
+        return bool(holders)
+    package = written.lstrip(".").rpartition(".")[0]
+    folder = f"/{package.replace('.', '/')}/"
+    # Where a package that was found has a folder of its own name, a missing part of it would be in that folder too.
+    found = (file for file in visible[1:] if file.header.package == package and folder in f"/{file.path}")
+    is_found = package == "google.protobuf" or (package != visible[0].header.package and any(found))
+    return not is_found or any(folder in f"/{name}" for name in missing)
 
 
 def _full_name(written: str, own_package: str, packages: Collection[str], missing: Sequence[str]) -> str:

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.model import Element, Field, File
-from proto_guard.schema.option_statements import Setting
-from proto_guard.schema.option_types import defined_types
-from proto_guard.schema.written_options import (
-    Options,
-    known_types,
-    namesake,
-    unread_by_element,
-    unread_settings,
-    written_by_element,
-    written_value,
-)
+
+if TYPE_CHECKING:
+    from proto_guard.schema.option_statements import Setting
 
 
 def options_differ(old: Element, new: Element) -> bool:
@@ -35,46 +27,33 @@ def unread_options_differ(old: File, new: File) -> bool:
     """Whether equal descriptors may hide an edit. Quick, since it parses no value: another spelling counts."""
     if old.text == new.text and old.unread_options == new.unread_options:
         return False
+    if not (old.unread_options or new.unread_options):
+        return False
+
+    from proto_guard.schema.written_options import unread_by_element
+
     return unread_by_element(old) != unread_by_element(new)
 
 
-def unread_changes(old: File, new: File) -> set[str]:
-    """The written names of the unread options whose settings differ anywhere between two forms of a file."""
-    if not unread_options_differ(old, new):
-        return set()
-    before, after = unread_by_element(old), unread_by_element(new)
-    changed = set()
-    for owner in before.keys() | after.keys():
-        if before.get(owner) != after.get(owner):
-            changed |= _changes_on(old, new, owner)
-    return {written.lstrip(".") for written in changed}
+def _unread_settings(element: Element, name: str) -> list[Setting]:
+    """Most files have none, and never load the reader of option texts."""
+    if not element.file.unread_options:
+        return []
 
+    from proto_guard.schema.written_options import unread_settings
 
-def _changes_on(old: File, new: File, owner: str) -> set[str]:
-    changed = set()
-    for file, other in ((old, new), (new, old)):
-        # Where the other form has the definition, its text still says what it sets.
-        others = written_by_element(other).get(owner, {})
-        for written, settings in unread_by_element(file).get(owner, {}).items():
-            if not _sets_the_same(written, settings, others, f"{file.package}.{owner}"):
-                changed.add(written)
-    return changed
-
-
-def _sets_the_same(written: str, settings: list[Setting], others: Options, scope: str) -> bool:
-    twin = namesake(written, others, scope)
-    if twin is None:
-        return False
-    types = known_types(written.lstrip("."))
-    # By their text, in which NaN equals itself and 1 is not true.
-    return repr(written_value(settings, types)) == repr(written_value(others[twin], types))
+    return unread_settings(element, name)
 
 
 def option_anywhere(element: Element, name: str, other: Element | None = None) -> Any:
     """As `custom_option`, but an unread option is taken from the text. `other` may lend its definition."""
-    settings = unread_settings(element, name)
+    settings = _unread_settings(element, name)
     if not settings:
         return custom_option(element, name)
+
+    from proto_guard.schema.option_types import defined_types
+    from proto_guard.schema.written_options import known_types, written_value
+
     for holder in filter(None, (element, other)):
         if extension := _definition(holder, name):
             return written_value(settings, defined_types(extension, holder.file))
@@ -83,7 +62,7 @@ def option_anywhere(element: Element, name: str, other: Element | None = None) -
 
 def both_values(old: Element, new: Element, name: str) -> tuple[Any, Any]:
     """`option_anywhere` of each; (None, None) where it cannot have changed, or a side cannot tell what it sets."""
-    written = unread_settings(old, name), unread_settings(new, name)
+    written = _unread_settings(old, name), _unread_settings(new, name)
     if written[0] == written[1] and not options_differ(old, new):
         return None, None
     if any(written) and (_may_hide(old, name) or _may_hide(new, name)):

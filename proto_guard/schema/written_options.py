@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from proto_guard.memo import remembered
-from proto_guard.schema.constraint_types import CONSTRAINT_OPTIONS, constraint_typing
+from proto_guard.schema.constraint_options import CONSTRAINT_OPTIONS
+from proto_guard.schema.constraint_types import constraint_typing
 from proto_guard.schema.model import Element, File
 from proto_guard.schema.option_literals import extensions_named, occurrences
 from proto_guard.schema.option_statements import Setting, settings_by_element
@@ -67,8 +68,6 @@ def _full_names(written: str, scope: str) -> set[str]:
 def unread_settings(element: Element, name: str) -> list[Setting]:
     """Those of the option with this full name, in the order of the text."""
     file = element.file
-    if not file.unread_options:
-        return []
     owner = "" if element is file else element.full_name.removeprefix(f"{file.package}.")
     found = []
     for settings in unread_by_element(file).get(owner, {}).values():

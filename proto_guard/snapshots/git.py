@@ -263,6 +263,13 @@ class Repository:
         modes = {mode for record in fields[::2] for mode in record[1:].split(" ")[:2]}
         return Touched(fields[1::2], not modes.isdisjoint((FILE_LINK, SUBMODULE)))
 
+    def moved_submodules(self, paths: Iterable[str]) -> list[str]:
+        """Those that have another commit checked out than the index pins."""
+        literal = (f":(literal){path}" for path in paths)
+        return _paths(
+            self.start("diff-files", "--name-only", "--ignore-submodules=dirty", "-z", "--", *literal).output()
+        )
+
     def request_disk_status(self, *patterns: str) -> None:
         self._request(*_MODIFIED, *patterns)
         self._request(*_UNTRACKED, "--", *patterns)

@@ -250,6 +250,11 @@ class WorkTreeSnapshot(IndexSnapshot):
         changed = [path for path in self.checkout.status if posixpath.basename(path) == name]
         return list(dict.fromkeys(super().named(name) + changed))
 
+    def pins(self) -> Mapping[str, str]:
+        submodules = self.listing.with_mode(SUBMODULE)
+        moved = self._repository.moved_submodules(submodules) if submodules else []
+        return {**super().pins(), **dict.fromkeys(moved, "as checked out")}
+
     def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
         return self.checkout.on_disk([folder]) or super()._submodule(folder, commit)
 

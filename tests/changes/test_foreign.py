@@ -22,6 +22,9 @@ def test_a_break_deep_in_an_embedded_type_is_reported_once_with_a_witness(repo, 
     assert finding["witness"]
     assert repo.guard("accept", "--reason", "agreed").code == 0
     assert repo.check().code == 0
+    repo.commit()
+    repo.write({"lib/hinge.proto": FILES["lib/hinge.proto"].replace("int64 width", "string width")})
+    assert repo.check().code == 1
 
 
 @pytest.mark.parametrize(("old", "new"), [("int64 qty", "string qty"), ("width = 1;", "width = 1; bool oiled = 2;")])
@@ -38,5 +41,11 @@ def test_a_submodule_update_that_breaks_a_request_blocks(repo, tmp_path):
     service = 'import "hinge.proto"; message Done { } service Dock { rpc Fit(parts.Hinge) returns (Done); }'
     repo.commit({"depot.proto": proto(service)})
     Repo(repo.root / "lib").commit({"hinge.proto": FILES["lib/hinge.proto"].replace("int64", "int32")})
+    assert repo.check().rules == ["rpc-request-changed"]
+    assert repo.check("--staged").rules == []
     repo.git("add", "lib")
     assert repo.check("--staged").rules == ["rpc-request-changed"]
+
+    repo.commit()
+    without = repo.clone(tmp_path / "clone").check("--against", "HEAD~", "--fail-on", "warning")
+    assert (without.code, "git submodule update --init" in without.err) == (1, True)

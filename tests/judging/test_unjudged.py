@@ -79,7 +79,7 @@ def test_a_baseline_that_was_broken_and_then_renamed_is_followed_back(repo):
 
 
 def test_a_lineages_pattern_takes_in_each_new_version_in_order(repo):
-    repo.commit({"proto-guard.toml": '[[lineage]]\nversions = ["depot/v*"]', **version("v2")})
+    repo.commit({"proto-guard.toml": '[[lineage]]\nversions = ["depot/v*"]', **version("v2"), **version("vendor", "")})
     assert repo.check().code == 0
     repo.write({**version("v10", NARROW), **version("v2beta1")})
     [finding] = [it for it in repo.check().findings if it["symbol"] == "depot.v2.Crate.qty"]
@@ -93,7 +93,7 @@ def test_a_lineages_pattern_that_matches_nothing_is_an_error(repo):
 
 
 @pytest.mark.parametrize("committed", [{}, {"pyproject.toml": '[tool.proto-guard]\nlevel = "source"'}])
-@pytest.mark.parametrize("setting", ['exclude = ["a.proto"]', '[rules]\nfield-type-changed = "off"'])
+@pytest.mark.parametrize("setting", ['exclude = ["a.proto"]', 'include = ["."]', '[rules]\nfield-type-changed = "off"'])
 def test_a_configuration_that_is_not_in_git_lets_no_commit_through(repo, committed, setting):
     repo.commit({"a.proto": proto(CRATE), **committed})
     repo.write({"a.proto": proto(NARROW)})

@@ -91,7 +91,9 @@ def test_fixtures_leave_an_opaque_field_unset_and_outlive_the_imports_arrival(re
     repo.commit()
     assert repo.guard("fixtures", "verify").code == 0
     repo.write({"mint/v1/token.proto": proto("enum Token { NONE = 0; }", package="mint.v1")})
+    assert repo.guard("fixtures", "update").code == 0
     assert repo.guard("fixtures", "verify").code == 0
+    assert len(list((repo.root / "golden").rglob("depot.Sale/*/generation.json"))) == 2
 
 
 @pytest.mark.parametrize("definition", ["message Token { int32 id = 1; }", "enum Token { NONE = 0; }"])
@@ -112,12 +114,38 @@ def test_vendoring_the_import_is_no_break_and_removing_it_is_an_error(repo, defi
         ("", "mint.v1.Token price = 1;"),
         ('import "gogoproto/gogo.proto"; option (gogoproto.equal_all) = true;', "Tokn price = 1;"),
         (IMPORT, "Sale.Tokn price = 1;"),
+        (IMPORT, "google.protobuf.Timestmp at = 1;"),
+        (IMPORT + 'import "google/type/date.proto";', "google.type.Dat on = 1;"),
     ],
 )
 def test_an_unknown_type_that_no_missing_import_can_hold_is_an_error(repo, imports, field):
     result = edit(repo, sale(""), sale(field), imports=imports)
     assert result.code == 2
     assert "till.proto does not compile" in result.err
+
+
+def test_a_bare_name_may_come_from_any_missing_import(repo):
+    fields = "mint.v1.Token a = 1; Money b = 2 [(mint.v1.secret) = true];"
+    assert edit(repo, sale(fields), sale(fields + "bool paid = 3;")).code == 0
+
+
+def test_misspelling_an_import_that_was_found_is_an_error(repo):
+    repo.commit({"mint/v1/token.proto": proto("message Token { }", package="mint.v1")})
+    repo.commit({"till.proto": proto(IMPORT + sale("mint.v1.Token price = 1;"))})
+    repo.write({"till.proto": repo.read("till.proto").replace("token.proto", "tokn.proto")})
+    result = repo.check()
+    assert (result.code, "mint/v1/tokn.proto" in result.err) == (2, True)
+
+
+def test_a_public_import_must_stay_although_it_is_missing(repo):
+    public = IMPORT.replace("import", "import public")
+    assert edit(repo, public, IMPORT, imports="").rules == ["public-import-removed"]
+    assert edit(repo, IMPORT, "", imports="").rules == []
+
+
+def test_optional_on_an_opaque_field_is_a_warning(repo):
+    [finding] = edit(repo, sale("optional mint.v1.Kind a = 1;"), sale("mint.v1.Kind a = 1;")).findings
+    assert (finding["rule"], finding["severity"]) == ("field-presence-changed", "warning")
 
 
 def test_a_commit_that_forgets_to_add_the_import_is_an_error(repo):
