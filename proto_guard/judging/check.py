@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from proto_guard.findings.finding import Verdict
-from proto_guard.judging.plan import Comparison, plan
+from proto_guard.judging.plan import Comparison, load_later_stages, plan
 from proto_guard.judging.settings.files import differs
 from proto_guard.judging.starts import starts_of
 from proto_guard.judging.versions import Version
@@ -15,7 +15,7 @@ from proto_guard.snapshots.tracked import TrackedSnapshot
 
 def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     """The verdict, with what a reviewer should know of the change's waivers and settings."""
-    comparisons = plan(workspace, baselines)
+    comparisons = plan(workspace, baselines, _load_the_rest)
     verdict = _verdict(workspace, baselines, comparisons)
     if not verdict.ok:
         verdict = verdict._replace(hints=[*verdict.hints, *_taken_for_a_release(workspace, comparisons, verdict)])
@@ -37,6 +37,13 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
 def judge_schemas(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     """The same findings, without that review."""
     return _verdict(workspace, baselines, plan(workspace, baselines))
+
+
+def _load_the_rest() -> None:
+    load_later_stages()
+    import proto_guard.changes.pairing
+    import proto_guard.judging.verdict
+    import proto_guard.judging.waivers.review  # noqa: F401
 
 
 def _verdict(workspace: Workspace, baselines: Sequence[Version], comparisons: Sequence[Comparison]) -> Verdict:

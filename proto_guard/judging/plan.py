@@ -27,6 +27,8 @@ from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Sna
 if TYPE_CHECKING:
     from proto_guard.changes.pairing import Changes, Guidance
 
+Meanwhile = Callable[[], None]  # work to do while protoc runs
+
 
 class Comparison(NamedTuple):
     labels: tuple[str, ...]  # of the versions that have the old side's schemas
@@ -43,9 +45,18 @@ class Comparison(NamedTuple):
     routine: bool = False  # made in every run, so its safe changes are no news
 
 
-def plan(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]:
+def load_later_stages() -> None:
+    """Called while protoc runs, which hides the cost of these imports."""
+    import google.protobuf.descriptor_pb2  # noqa: F401
+
+    import proto_guard.findings.writeup  # noqa: F401
+
+
+def plan(
+    workspace: Workspace, baselines: Sequence[Version], meanwhile: Meanwhile = load_later_stages
+) -> list[Comparison]:
     """All that a check of the candidate compares, oldest first."""
-    comparisons = against_baselines(workspace, baselines)
+    comparisons = against_baselines(workspace, baselines, meanwhile)
     for lineage in _lineages_at_hand(workspace):
         if lineage.versions and is_pattern(lineage.versions[0]):
             version_paths(workspace, lineage, lineage.versions[0])  # raises, as the pattern matched nothing
@@ -55,11 +66,13 @@ def plan(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]
     return comparisons
 
 
-def against_baselines(workspace: Workspace, baselines: Sequence[Version]) -> list[Comparison]:
+def against_baselines(
+    workspace: Workspace, baselines: Sequence[Version], meanwhile: Meanwhile = load_later_stages
+) -> list[Comparison]:
     """Raises unless the candidate compiles, and each baseline does or has a stand-in."""
     _check_selection(workspace, baselines)
     groups = _with_same_schemas(workspace, baselines)
-    comparisons = between(workspace, [group[0] for group in groups], workspace.candidate)
+    comparisons = between(workspace, [group[0] for group in groups], workspace.candidate, meanwhile=meanwhile)
     for comparison in comparisons:
         for path in filter(workspace.selects, comparison.broken.now):
             raise comparison.new.failures[path]
@@ -81,7 +94,11 @@ def against_baselines(workspace: Workspace, baselines: Sequence[Version]) -> lis
 
 
 def between(
-    workspace: Workspace, olds: Sequence[Version], new: Version, only: Collection[str] | None = None
+    workspace: Workspace,
+    olds: Sequence[Version],
+    new: Version,
+    only: Collection[str] | None = None,
+    meanwhile: Meanwhile = load_later_stages,
 ) -> list[Comparison]:
     """Each of `olds` with `new`. What does not compile is left out, and listed in `broken`."""
     scopes = {}
@@ -90,7 +107,7 @@ def between(
             scopes[old] = Scope(
                 workspace, workspace.compiler(old, beside=new), workspace.compiler(new, beside=old), only
             )
-    compile_scopes(workspace, list(scopes.values()), _load_later_stages)
+    compile_scopes(workspace, list(scopes.values()), meanwhile)
     for scope in scopes.values():
         note_absent_submodules(workspace, scope.old, scope.new)
     return [_by_path(workspace, old, scopes[old]) if old in scopes else _by_name(workspace, old, new) for old in olds]
@@ -126,13 +143,6 @@ def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -
     return Comparison((old,), compiler, compiler, changes, () if is_copy else new_paths, lineage=lineage)
 
 
-def _load_later_stages() -> None:
-    """Called while protoc runs, which hides the cost of these imports."""
-    import google.protobuf.descriptor_pb2  # noqa: F401
-
-    import proto_guard.findings.writeup  # noqa: F401
-
-
 def _pair_by_path(workspace: Workspace, old: Snapshot, new: Snapshot) -> bool:
     if workspace.checkout:
         return old.is_from_git and new.is_from_git
@@ -160,7 +170,7 @@ def _by_name(workspace: Workspace, old: Version, new: Version) -> Comparison:
     from proto_guard.changes.pairing import Changes
     from proto_guard.judging.by_name import NamedScope
 
-    scope = NamedScope(workspace, old.snapshot, new.snapshot, _load_later_stages)
+    scope = NamedScope(workspace, old.snapshot, new.snapshot, load_later_stages)
     changes = Changes(scope.files(scope.old), scope.files(scope.new), scope.file_key, by_name=True)
     return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken)
 

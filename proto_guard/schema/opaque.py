@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from proto_guard.schema.model import OPAQUE_FOLDER
-from proto_guard.schema.outline import TypeUse, joined
+from proto_guard.schema.text import joined
 
 if TYPE_CHECKING:
+    from proto_guard.schema.outline import TypeUse
     from proto_guard.schema.sources import Source
 
 _TYPE_NAME = re.compile(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from proto_guard.schema.text import Token, tokens
+from proto_guard.schema.text import Token, joined, tokens
 
 _SCALARS = frozenset(
     (
@@ -79,10 +79,6 @@ class Outline:
         elif keyword == "extend":
             self.uses.append(TypeUse("".join(rest), scope))
         self._blocks.append(_Block(keyword, scope))
-
-
-def joined(scope: str, name: str) -> str:
-    return f"{scope}.{name}" if scope else name
 
 
 def _statements(text: bytes) -> Iterator[tuple[list[Token], Token]]:

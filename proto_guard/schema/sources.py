@@ -13,12 +13,13 @@ from proto_guard.errors import CannotJudge
 from proto_guard.schema.features import raw_fields
 from proto_guard.schema.limits import check_nesting
 from proto_guard.schema.model import File
-from proto_guard.schema.outline import Outline
 from proto_guard.schema.text import Header, header, tidy
 from proto_guard.snapshots.snapshot import Reader, check_size
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+    from proto_guard.schema.outline import Outline
 
 _GOOGLE_COMMON = ("api/", "rpc/", "type/", "longrunning/", "iam/", "cloud/", "logging/type/", "gapic/")
 _INSTALLED_AS = {"google/longrunning/operations.proto": "google/longrunning/operations_proto.proto"}
@@ -48,6 +49,8 @@ class Source:
 
     @cached_property
     def outline(self) -> Outline:
+        from proto_guard.schema.outline import Outline
+
         return Outline(self.text, self.header.package)
 
     @cached_property

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from proto_guard.schema.batches import Batch
 from proto_guard.schema.imports import is_import_name
 from proto_guard.schema.opaque import declarations, declaring_file, opaque_uses
-from proto_guard.schema.outline import TypeUse
 from proto_guard.schema.sources import Source, installed
 from proto_guard.schema.text import drop_options, rename_imports
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+    from proto_guard.schema.outline import TypeUse
 
 # Takes the place of a missing import.
 _PLACEHOLDER = b'syntax = "proto2";'

@@ -18,9 +18,7 @@ _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
 _STRINGS = rb"(?:(?:%s)%s*)+" % (_STRING, _GAP)
 _IMPORT = re.compile(rb"import%s*(?:(?P<how>public|weak|option)%s*)?(?P<name>%s);" % (_GAP, _GAP, _STRINGS))
 _PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
-_TEMPLATE_MARK = re.compile(
-    rb"@\w+@|%\w+%|\$[{(\w]|\{\{|\{%|<%|\bpackage\s+[\w.]*[{<]|^\s*#\s*(?:if|include|define)", re.MULTILINE
-)
+_TEMPLATE_MARK = rb"@\w+@|%\w+%|\$[{(\w]|\{\{|\{%|<%|\bpackage\s+[\w.]*[{<]|^\s*#\s*(?:if|include|define)"
 _TAB = ord("\t")
 
 
@@ -125,6 +123,10 @@ def rename_imports(text: bytes, names: Mapping[str, str]) -> bytes:
     return bytes(blanked) + b"".join(added)
 
 
+def joined(scope: str, name: str) -> str:
+    return f"{scope}.{name}" if scope else name
+
+
 def escaped(name: str) -> str:
     """For use between quotes."""
     return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()
@@ -136,7 +138,7 @@ def _blank(text: bytes) -> bytes:
 
 def is_template(text: bytes) -> bool:
     """Whether it has, outside comments and strings, a mark that a generator fills in and that no schema can hold."""
-    return bool(_TEMPLATE_MARK.search(_NOT_CODE.sub(b" ", text)))
+    return bool(re.search(_TEMPLATE_MARK, _NOT_CODE.sub(b" ", text), re.MULTILINE))
 
 
 def drop_options(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -177,6 +176,8 @@ def _is_tooling(folder: str) -> bool:
 
 def content_id(data: bytes, algorithm: str = "sha1") -> str:
     """The id that git gives this content."""
+    import hashlib  # slow to load, and a commit's files have their ids already
+
     digest = hashlib.new(algorithm, b"blob %d\0" % len(data), usedforsecurity=False)
     digest.update(data)
     return digest.hexdigest()
