@@ -163,10 +163,11 @@ class TrackedSnapshot(Snapshot):
         found = dict(self.checkout.vendored)
         for folder, entry in self.listing.with_mode(SUBMODULE).items():
             found.update(self._submodule(folder, entry.id))
+        folder_links = {link: it for link, it in self.listing.with_mode(FILE_LINK).items() if link not in self.links}
+        if not folder_links:
+            return found
         known: dict[str, Reader] = {**found, **{path: partial(self.read, path) for path in self.ids}}
-        for link, entry in self.listing.with_mode(FILE_LINK).items():
-            if link in self.links:
-                continue
+        for link, entry in folder_links.items():
             target = self._link_target(link, entry.id)
             prefix = "" if target == "." else f"{target}/"
             inner = {f"{link}/{path[len(prefix) :]}": read for path, read in known.items() if path.startswith(prefix)}
