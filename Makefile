@@ -7,7 +7,9 @@ BIN := $(VENV)/bin
 demo: setup
 	$(BIN)/python examples/demo.py
 
+# Compiled first: under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package again.
 test: setup
+	$(BIN)/python -m compileall -q proto_guard
 	$(BIN)/python -m pytest -q -n auto
 
 lint: setup

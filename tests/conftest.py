@@ -13,6 +13,8 @@ email = test@example.com
 allow = always
 [maintenance]
 auto = false
+[core]
+fsync = none
 """
 
 
@@ -26,6 +28,11 @@ def plain_environment(monkeypatch, tmp_path_factory):
     configuration.write_text(_GIT_CONFIG)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(configuration))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Without the sample hooks, which every new repository would copy.
+    template = tmp_path_factory.getbasetemp() / "git-template"
+    for folder in ("hooks", "info"):
+        (template / folder).mkdir(parents=True, exist_ok=True)
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(template))
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
 
 

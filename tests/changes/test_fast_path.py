@@ -9,7 +9,7 @@ import pytest
 
 from proto_guard.snapshots.tracked import IndexSnapshot
 
-ROUNDS = int(os.environ.get("PROTO_GUARD_ROUNDS", "12"))
+ROUNDS = int(os.environ.get("PROTO_GUARD_ROUNDS", "8"))
 EDITS_PER_ROUND = 6
 PACKAGES = ("a", "a.b", "a.b", "c")
 

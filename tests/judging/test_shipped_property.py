@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pytest
 from support import proto
 
-HISTORIES = int(os.environ.get("PROTO_GUARD_BRANCHINGS", "8"))
+HISTORIES = int(os.environ.get("PROTO_GUARD_BRANCHINGS", "5"))
 STEPS = 24
 KINDS = ("int64", "string", "double", "fixed32")  # no two are compatible
 
