@@ -41,7 +41,6 @@ def note_absent_submodules(workspace: Workspace, old: Compiler, new: Compiler) -
     repinned = {folder for folder in before.keys() & after.keys() if before[folder] != after[folder]}
     if not repinned:
         return
-    new.snapshot.attached()  # which finds out what is absent
     absent = sorted(repinned.intersection(new.snapshot.absent_submodules()))
     if absent and unresolved_imports(new.resolver, filter(workspace.settings.judges, new.snapshot.ids)):
         why = "it is not checked out, and schemas may import from it; run `git submodule update --init`"

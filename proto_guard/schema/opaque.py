@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from proto_guard.schema.model import OPAQUE_FOLDER
-from proto_guard.schema.text import joined
+from proto_guard.schema.text import joined, scopes
 
 if TYPE_CHECKING:
     from proto_guard.schema.outline import TypeUse
@@ -27,24 +27,16 @@ def opaque_uses(source: Source, visible: Sequence[Source], missing: Sequence[str
     `visible` starts with the source itself.
     """
     types = {name for file in visible for name in file.type_names}
-    packages = {prefix for file in visible for prefix in _scopes(file.header.package)}
+    packages = {prefix for file in visible for prefix in scopes(file.header.package)}
     unknown = [use for use in source.outline.uses if _TYPE_NAME.fullmatch(use.written) and not _is_known(use, types)]
     opaque = [use for use in unknown if _may_be_missing(use.written, visible, missing)]
     return {use: _full_name(use.written, source.header.package, packages, missing) for use in opaque}
 
 
-def _scopes(scope: str) -> Iterator[str]:
-    """From the innermost to the root, which is empty."""
-    while scope:
-        yield scope
-        scope = scope.rpartition(".")[0]
-    yield ""
-
-
 def _is_known(use: TypeUse, types: Collection[str]) -> bool:
     """What a declared type lacks inside it cannot come from elsewhere, so its name counts as known too."""
-    for scope in [""] if use.written.startswith(".") else _scopes(use.scope):
-        if any(joined(scope, start) in types for start in _scopes(use.written.lstrip(".")) if start):
+    for scope in [""] if use.written.startswith(".") else scopes(use.scope):
+        if any(joined(scope, start) in types for start in scopes(use.written.lstrip(".")) if start):
             return True
     return False
 
@@ -69,7 +61,7 @@ def _full_name(written: str, own_package: str, packages: Collection[str], missin
     if not qualified:
         return joined(own_package, written)
     folders = {f"/{name.rpartition('/')[0]}/" for name in missing}
-    for scope in _scopes(own_package):
+    for scope in scopes(own_package):
         name = joined(scope, written)
         as_folder = f"/{name.rpartition('.')[0].replace('.', '/')}/"
         # protoc takes the innermost scope that has the first word, and a missing file's folder suggests its package.
@@ -80,7 +72,7 @@ def _full_name(written: str, own_package: str, packages: Collection[str], missin
 
 def declaring_file(name: str, all_names: Collection[str]) -> str:
     """The import name of the file that declares this opaque type. A nested one shares its holder's."""
-    outermost = [scope for scope in _scopes(name) if scope in all_names][-1]
+    outermost = [scope for scope in scopes(name) if scope in all_names][-1]
     return f"{OPAQUE_FOLDER}{outermost}.proto"
 
 

@@ -127,6 +127,14 @@ def joined(scope: str, name: str) -> str:
     return f"{scope}.{name}" if scope else name
 
 
+def scopes(scope: str) -> Iterator[str]:
+    """From the innermost to the root, which is empty."""
+    while scope:
+        yield scope
+        scope = scope.rpartition(".")[0]
+    yield ""
+
+
 def escaped(name: str) -> str:
     """For use between quotes."""
     return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()

@@ -13,6 +13,7 @@ from proto_guard.schema.model import Element, File
 from proto_guard.schema.option_literals import extensions_named, occurrences
 from proto_guard.schema.option_statements import Setting, settings_by_element
 from proto_guard.schema.option_types import Types, no_types, plain
+from proto_guard.schema.text import joined, scopes
 
 Options = Mapping[str, list[Setting]]  # one element's settings, by the option's written name
 
@@ -61,8 +62,7 @@ def _full_names(written: str, scope: str) -> set[str]:
     """All that a name may stand for where it is written."""
     if written.startswith("."):
         return {written[1:]}
-    parts = [part for part in scope.split(".") if part]
-    return {".".join([*parts[:length], written]) for length in range(len(parts) + 1)}
+    return {joined(outer, written) for outer in scopes(scope.strip("."))}
 
 
 def unread_settings(element: Element, name: str) -> list[Setting]:

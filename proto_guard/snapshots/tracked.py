@@ -156,6 +156,7 @@ class TrackedSnapshot(Snapshot):
         return {path: entry.id for path, entry in entries.items()}
 
     def absent_submodules(self) -> list[str]:
+        self.attached()  # which finds them
         return self._absent
 
     @cached_property
@@ -252,9 +253,12 @@ class WorkTreeSnapshot(IndexSnapshot):
         return list(dict.fromkeys(super().named(name) + changed))
 
     def pins(self) -> Mapping[str, str]:
+        return {**super().pins(), **dict.fromkeys(self._moved_submodules, "as checked out")}
+
+    @cached_property
+    def _moved_submodules(self) -> list[str]:
         submodules = self.listing.with_mode(SUBMODULE)
-        moved = self._repository.moved_submodules(submodules) if submodules else []
-        return {**super().pins(), **dict.fromkeys(moved, "as checked out")}
+        return self._repository.moved_submodules(submodules) if submodules else []
 
     def _submodule(self, folder: str, commit: str) -> Mapping[str, Reader]:
         return self.checkout.on_disk([folder]) or super()._submodule(folder, commit)
