@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from proto_guard import shell
 from proto_guard.cli.reporting import warn
 from proto_guard.config.load import check_rule, settings_on_disk
 from proto_guard.console import ProgressLine, printable
@@ -113,16 +113,20 @@ def _accept(
 def _staging(root: Path, configuration: Path, comments: Inlining | None) -> str:
     """The git commands. A plain `git add` would also stage the edits that the user has kept out of the index."""
     if not comments:
-        return f"git add {shlex.quote(_shown(configuration))}"
+        return shell.command("git", "add", _pathspec(configuration))
     whole = [root / path for path in comments.holders if path not in comments.ahead]
     if comments.homeless:
         whole.append(configuration)
     commands = []
     if whole:
-        commands.append(f"git add {shlex.join(map(_shown, whole))}")
+        commands.append(shell.command("git", "add", *map(_pathspec, whole)))
     if comments.ahead:
-        commands.append(f"git add -p {shlex.join(_shown(root / path) for path in comments.ahead)}")
+        commands.append(shell.command("git", "add", "-p", *(_pathspec(root / path) for path in comments.ahead)))
     return " && ".join(commands)
+
+
+def _pathspec(file: Path) -> str:
+    return shell.pathspec(_shown(file).replace(os.sep, "/"))
 
 
 def _shown(file: Path) -> str:

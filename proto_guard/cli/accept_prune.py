@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Sequence
 
+from proto_guard import shell
 from proto_guard.cli.reporting import warn
 from proto_guard.config.settings import Waiver
 from proto_guard.console import ProgressLine, printable
@@ -52,7 +52,8 @@ def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose:
     if kept:
         result += f", kept {count(len(kept), 'waiver')}"
     if edits:
-        result += f"; commit the edit: git add {shlex.join(os.path.relpath(edit.file) for edit in edits)}"
+        paths = (os.path.relpath(edit.file).replace(os.sep, "/") for edit in edits)
+        result += f"; commit the edit: {shell.command('git', 'add', *map(shell.pathspec, paths))}"
     print(printable(f"proto-guard: {result}"))
     return 0
 

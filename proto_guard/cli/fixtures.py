@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TextIO
 
+from proto_guard import shell
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import guarded
 from proto_guard.cli.fixtures_add import add
@@ -163,7 +163,7 @@ def update_for_commit(
     needs_a_look = add_command or (written and not workspace.options.staged)
     status = _report(outcome.problems, sys.stderr) or int(bool(needs_a_look))
     if outcome.is_refuted:
-        add = shlex.join(["git", "add", workspace.settings.fixtures.dir])
+        add = shell.command("git", "add", shell.pathspec(workspace.settings.fixtures.dir))
         lines = ["the golden fixtures refute this commit, so none was written."]
         lines.append(f"To retire a break, run `proto-guard fixtures update` first, and `{add}` afterwards.")
         _say(lines, sys.stderr)

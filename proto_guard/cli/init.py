@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from proto_guard import shell
 from proto_guard.cli import init_texts
 from proto_guard.cli.init_folders import Folder, suspect_folders
 from proto_guard.cli.init_origin import Origin, installed_from
@@ -163,7 +163,7 @@ def _name_next_step(repository: Repository, written: list[str], setup: _Setup) -
         places = dict.fromkeys(top if top and is_within(path, top) else path for path in written)
         paths = [os.path.relpath(repository.root / place).replace(os.sep, "/") for place in places]
         force = ["-f"] if repository.ignored(written) else []
-        commands.append(shlex.join(["git", "add", *force, *paths]))
+        commands.append(shell.command("git", "add", *force, *map(shell.pathspec, paths)))
     if repository.start("config", "--default=", "--get", "core.hooksPath").output().strip():
         tell(
             "warning",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from proto_guard import shell
 from proto_guard.findings.finding import Verdict
 from proto_guard.judging.plan import Comparison, between
 from proto_guard.judging.shipped import Shipped
@@ -57,7 +58,7 @@ def shipped_only_here(workspace: Workspace, comparisons: Sequence[Comparison], v
         return []
     return [
         f"only your unpushed commits on {name} have what this breaks; to rework them, run "
-        f"`git reset --soft {pushed.label}`, which keeps your files, and commit again"
+        f"`{shell.command('git', 'reset', '--soft', pushed.label)}`, which keeps your files, and commit again"
     ]
 
 
@@ -73,7 +74,8 @@ def behind(workspace: Workspace, baselines: Sequence[Version], verdict: Verdict,
     fork = workspace.at(base)
     if not judge(workspace, [fork]).ok or not _fork_breaks_alike(workspace, baseline, fork, verdict):
         return []
-    return [f"this branch is only behind {baseline.label}; judge it with `--against 'merge-base:{baseline.label}'`"]
+    against = shell.command("--against", f"merge-base:{baseline.label}")
+    return [f"this branch is only behind {baseline.label}; judge it with `{against}`"]
 
 
 def _will_catch_up(workspace: Workspace, label: str, commit: str) -> bool:

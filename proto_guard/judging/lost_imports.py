@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.model import Element, File
@@ -28,7 +28,8 @@ def lost_import(path: str, old: Compiler, new: Compiler, judges: Callable[[str],
         return CannotJudge(f"{cause}; not found: {', '.join(after.missing_imports)}", _REMEDY)
     fresh = set(after.missing_imports).difference(before.missing_imports if before else ())
     if fresh and (forgotten := _not_staged(fresh, new.snapshot)):
-        return CannotJudge(f"{path} imports {forgotten}, which is not staged", f"git add {shlex.quote(forgotten)}")
+        add = shell.command("git", "add", shell.pathspec(forgotten))
+        return CannotJudge(f"{path} imports {forgotten}, which is not staged", add)
     return None
 
 

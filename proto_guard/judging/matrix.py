@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
+from proto_guard import shell
 from proto_guard.config.globs import is_within
 from proto_guard.config.policy import Layer, Policy
 from proto_guard.config.settings import Lineage
@@ -54,7 +55,8 @@ def _release_specs(workspace: Workspace) -> list[str]:
     prefixes = Counter(series(tag) for tag in sorted(tags, reverse=True) if series(tag) != tag)
     specs = [f"tags:{glob.escape(prefix)}[0-9]*" for prefix, _ in prefixes.most_common()]
     if len(specs) > 1:
-        workspace.notices.append(f"showing {specs[0]}; for another series of tags, pass --against '{specs[1]}'")
+        against = shell.command("--against", specs[1])
+        workspace.notices.append(f"showing {specs[0]}; for another series of tags, pass {against}")
     return specs[:1]
 
 

@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Sequence
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.files import BUF_FILES
 from proto_guard.quick import NamedTuple, regex
@@ -76,7 +77,8 @@ def _remedy(names: Sequence[str], snapshot: Snapshot) -> str:
     for path in (path for name in BUF_FILES for path in snapshot.named(name)):
         if re.search(rb"^deps:", snapshot.read_any(path) or b"", re.MULTILINE):
             folder = path.rpartition("/")[0] or "."
-            return f"run `buf build {folder} -o deps.binpb` for its `deps`, commit that file, and set {_INCLUDE}"
+            build = shell.command("buf", "build", shell.operand(folder), "-o", "deps.binpb")
+            return f"run `{build}` for its `deps`, commit that file, and set {_INCLUDE}"
     if any(map(_GO_MODULE.match, names)) and snapshot.named("go.mod"):
         return "run `go mod vendor`, or copy the module's .proto files to vendor/ under their import names"
     return "give their folder with `-I DIR`, or list it under `include` in proto-guard.toml"

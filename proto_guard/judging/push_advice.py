@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.findings.safe_changes import is_deprecated
@@ -38,7 +38,7 @@ def _commands(workspace: Workspace, blocking: Sequence[Finding], pushed: Range, 
     specs = [*(it for it in workspace.settings.against if it != "HEAD"), *(_name(workspace, it) for it in sides)]
     if start.commit == pushed.replaced:
         yield f"this push drops commits that {pushed.target} has on the remote; to keep them, pull before you push"
-    against = shlex.join(word for spec in specs for word in ("--against", spec))
+    against = shell.command(*(word for spec in specs for word in shell.option("--against", spec)))
     accept = f'`proto-guard accept {against}{_narrowing(workspace, blocking, specs)} --reason "REASON"`'
     steps = f"to waive it, run {accept}"
     if any(finding.reservation for finding in blocking):
@@ -59,7 +59,7 @@ def _narrowing(workspace: Workspace, blocking: Sequence[Finding], specs: Sequenc
     symbols = dict.fromkeys(finding.symbol for finding in blocking)
     if all(finding.symbol in symbols for finding in filter(strict.blocks, strict.findings)):
         return ""
-    return "".join(f" --symbol {shlex.quote(symbol)}" for symbol in symbols)
+    return "".join(f" {shell.command(*shell.option('--symbol', symbol))}" for symbol in symbols)
 
 
 def _deprecated_on_the_way(
@@ -99,7 +99,7 @@ def _ship_first(workspace: Workspace, pushed: Range, commit: str) -> str:
     cause = f"its deprecation, which {commit[:12]} has, must ship before its removal"
     if not _can_ship(workspace, pushed, commit):
         return f"{cause}; keep it until then"
-    command = shlex.join(["git", "push", pushed.remote or "URL", f"{commit[:12]}:refs/heads/{pushed.target}"])
+    command = shell.command("git", "push", pushed.remote or "URL", f"{commit[:12]}:refs/heads/{pushed.target}")
     return f"{cause}; run `{command}` first, and push the rest once its users have had time to move"
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from proto_guard import shell
 from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.globs import is_within
 from proto_guard.config.import_paths import import_paths
@@ -173,7 +174,8 @@ def _with_untracked_file(tracked: Settings, snapshot: Snapshot, notices: list[st
     own = [folder for folder in untracked.include if any(is_within(path, folder) for path in snapshot.ids)]
     if untracked.file and (own or untracked.is_lenient):
         name = untracked.file.name
-        notices.append(f"the waivers and looser settings in {name} do not count until it is in git: git add {name}")
+        add = shell.command("git", "add", shell.pathspec(name))
+        notices.append(f"the waivers and looser settings in {name} do not count until it is in git: {add}")
     # As roots, those folders stay importable and are judged.
     outside = [place for place in untracked.include if place not in own]
     return untracked.without_leniency()._replace(include=outside, roots=[*untracked.roots, *own])

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.sources import DescribedSource, Source, installed
@@ -169,7 +170,8 @@ class Resolver:
             return fallback
         raise CannotJudge(
             f'{importer.path} imports "{name}", which could be {tied[0].path} or {other.path}',
-            f"say which with `-I {_root(tied[0].path, name) or '.'}`, or with `roots` in proto-guard.toml",
+            f"say which with `{shell.command('-I', shell.operand(_root(tied[0].path, name) or '.'))}`, "
+            "or with `roots` in proto-guard.toml",
         )
 
     def import_name(self, source: Source) -> str:

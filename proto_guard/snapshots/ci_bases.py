@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.snapshots.ci_clone import DEPTHS, FULL_CHECKOUT, Clone, labelled, likely_defaults
 from proto_guard.snapshots.git import Branch, Incoming
@@ -45,7 +46,8 @@ class Bases:
             raise CannotJudge(
                 f"the commit before this push, {before[:12]}, is not in this clone and could not be fetched, "
                 f"as happens after a force push: {complaint}",
-                f"run `git fetch {self._repository.remote()} {before}` first, or name a baseline with --against",
+                f"run `{shell.command('git', 'fetch', self._repository.remote(), before)}` first, "
+                "or name a baseline with --against",
             )
         parents = self._repository.parents(self._head)
         if not parents:
@@ -156,7 +158,8 @@ class Bases:
         if not releases:
             self._notices.append(
                 f"no release comes before {tag}, so nothing was compared with it; "
-                f"if there is one, run `git fetch --tags {repository.remote()}` or name it with --against"
+                f"if there is one, run `{shell.command('git', 'fetch', '--tags', repository.remote())}` "
+                "or name it with --against"
             )
             return []
         name = max(releases, key=version_order)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.snapshots.git import Branch, Repository
 from proto_guard.snapshots.listing import decode_path
@@ -39,7 +40,7 @@ class Clone:
         if not self.have(commit):
             raise CannotJudge(
                 f"{what}, {commit[:12]}, is not in this clone and could not be fetched: {self.complaint}",
-                f"run `git fetch {self.repository.remote()} {commit}` first, or {FULL_CHECKOUT}",
+                f"run `{shell.command('git', 'fetch', self.repository.remote(), commit)}` first, or {FULL_CHECKOUT}",
             )
         return labelled(what, commit)
 
@@ -54,7 +55,7 @@ class Clone:
         if repository.history_is_cut():
             raise CannotJudge(
                 f"this shallow clone lacks the history to find {what}",
-                f"run `git fetch --unshallow {repository.remote()}` first, or {FULL_CHECKOUT}",
+                f"run `{shell.command('git', 'fetch', '--unshallow', repository.remote())}` first, or {FULL_CHECKOUT}",
             )
         self.notices.append(f"this branch shares no history with {other[:12]}, so all its files count as new")
         return Revision("the empty repository", None)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from proto_guard import shell
 from proto_guard.quick import NamedTuple
 from proto_guard.snapshots.git import Branch, Repository
 from proto_guard.snapshots.tags import looks_like_a_version, version_order
@@ -124,7 +125,7 @@ class Places:
             own, shared = self._repository.beyond(commit, [place.commit for place in places])
         cut = {edge for edge in self._repository.shallow_edge() if self._repository.parents(edge)}
         if cut and (self._tag_patterns or not shared or not cut.isdisjoint(own)):
-            fetch = f"git fetch --unshallow --tags {self._repository.remote()}"
+            fetch = shell.command("git", "fetch", "--unshallow", "--tags", self._repository.remote())
             return Frontier(doubt=f"this shallow clone lacks the history that tells what has shipped; run `{fetch}`")
         if not shared:
             return Frontier(doubt="no branch or tag that ships came before this commit; name them with `shipped`")
@@ -146,15 +147,16 @@ class Places:
                 return f'"{pattern}" in `shipped` matches no branch; correct it, or {advice}'
         for pattern in self._tag_patterns:
             if not any(fnmatchcase(tag.name, pattern) for tag in self.tags):
-                fetch = f"git fetch --tags {self._repository.remote()}"
+                fetch = shell.command("git", "fetch", "--tags", self._repository.remote())
                 return f'"{_TAGS}{pattern}" in `shipped` matches no tag; correct it, or run `{fetch}`'
         return None
 
 
 def fetch_branches_advice(repository: Repository) -> str:
     remote = repository.remote()
-    deepen = "--unshallow " if repository.history_is_cut() else ""
-    return f"run `git fetch {deepen}--tags {remote} '+refs/heads/*:refs/remotes/{remote}/*'`"
+    deepen = ["--unshallow"] if repository.history_is_cut() else []
+    fetch = shell.command("git", "fetch", *deepen, "--tags", remote, f"+refs/heads/*:refs/remotes/{remote}/*")
+    return f"run `{fetch}`"
 
 
 def _matches(branch: Branch, pattern: str) -> bool:

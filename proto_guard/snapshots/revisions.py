@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.quick import NamedTuple
 from proto_guard.snapshots.git import Incoming, Repository
@@ -72,28 +72,31 @@ class Revisions:
         name = re.split(r"[~^]|@\{", revision)[0]
         if name != "HEAD" and self._repository.commit(f"refs/remotes/{remote}/{name}"):
             raise CannotJudge(
-                f"unknown revision {revision}: there is no local branch {name}", f"use {remote}/{revision}"
+                f"unknown revision {revision}: there is no local branch {name}",
+                f"use {shell.command(f'{remote}/{revision}')}",
             )
         wanted, otherwise = "--tags", f"; write a remote's branch as {remote}/BRANCH"
         if name.startswith(f"{remote}/"):
-            wanted, otherwise = shlex.quote(f"+refs/heads/{name.removeprefix(f'{remote}/')}:refs/remotes/{name}"), ""
+            wanted, otherwise = f"+refs/heads/{name.removeprefix(f'{remote}/')}:refs/remotes/{name}", ""
         elif re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
             wanted, otherwise = name, ""
         if self._repository.history_is_cut():
+            fetch = shell.command("git", "fetch", "--unshallow", remote, wanted)
             raise CannotJudge(
                 f"unknown revision {revision}: this is a shallow clone, which may lack it",
-                f"run `git fetch --unshallow {remote} {wanted}` (in GitHub Actions, set `fetch-depth: 0`){otherwise}",
+                f"run `{fetch}` (in GitHub Actions, set `fetch-depth: 0`){otherwise}",
             )
         raise CannotJudge(
             f"unknown revision {revision}",
-            f"check its spelling, or run `git fetch {remote} {wanted}`; --against also takes "
+            f"check its spelling, or run `{shell.command('git', 'fetch', remote, wanted)}`; --against also takes "
             "merge-base:BRANCH, latest:PATTERN, tags:PATTERN, ci, a descriptor set, a folder and grpc://HOST:PORT",
         )
 
     def _lacking(self, what: str) -> CannotJudge:
+        fetch = shell.command("git", "fetch", "--unshallow", "--tags", self._repository.remote())
         return CannotJudge(
             f"this shallow clone lacks the history for {what}",
-            f"run `git fetch --unshallow --tags {self._repository.remote()}` (in GitHub Actions, set `fetch-depth: 0`)",
+            f"run `{fetch}` (in GitHub Actions, set `fetch-depth: 0`)",
         )
 
     def _merge_base(self, revision: str) -> str | None:
@@ -106,7 +109,8 @@ class Revisions:
             return base
         if self._repository.history_is_cut():
             raise self._lacking(f"merge-base:{revision}")
-        raise CannotJudge(f"HEAD and {revision} have no common ancestor", f"use `--against {revision}` instead")
+        against = shell.command(*shell.option("--against", revision))
+        raise CannotJudge(f"HEAD and {revision} have no common ancestor", f"use `{against}` instead")
 
     def _releases(self, spec: str, pattern: str, *, every: bool) -> list[Revision]:
         def matching(tags: Iterable[str]) -> list[str]:
@@ -124,6 +128,6 @@ class Revisions:
             earlier = "earlier " if matching(own) else ""
             self._notices.append(
                 f"{spec} matches no {earlier}tag that HEAD descends from, so nothing was compared with it; "
-                f"if there are releases, run `git fetch --tags {self._repository.remote()}`"
+                f"if there are releases, run `{shell.command('git', 'fetch', '--tags', self._repository.remote())}`"
             )
         return [Revision(name, self._commit(reachable[name]), True) for name in (names if every else names[-1:])]

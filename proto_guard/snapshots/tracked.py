@@ -9,6 +9,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge, Unreadable, cannot_name
 from proto_guard.files import read_if_present
 from proto_guard.quick import regex
@@ -275,9 +276,10 @@ class WorkTreeSnapshot(IndexSnapshot):
 
 def _refuse_other_pin(folder: str, commit: str) -> bytes:
     """Only when a file of it is needed. Today's in its place would hide what the update changed."""
+    fetch = shell.command("git", "-C", folder, "fetch", "origin", commit)
     raise Unreadable(
         f"the submodule {folder} lacks the commit {commit[:12]}, at which one side pins it",
-        f"run `git -C {folder} fetch origin {commit}` (in GitHub Actions, set `fetch-depth: 0`)",
+        f"run `{fetch}` (in GitHub Actions, set `fetch-depth: 0`)",
     )
 
 

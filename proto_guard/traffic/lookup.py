@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from proto_guard import shell
 from proto_guard.changes.files import likeness
 from proto_guard.changes.importers import ImportIndex
 from proto_guard.errors import CannotJudge, Unreadable, suggestion
@@ -43,9 +44,10 @@ def message_named(workspace: Workspace, side: Compiler, name: str, near: str | N
         best = max(likeness(path, near) for path in paths)
         paths = [near] if near in paths else [path for path in paths if likeness(path, near) == best]
     if len(paths) > 1:
+        choice = shell.command(*shell.option("--file", paths[0]))
         raise CannotJudge(
             f"{name} is defined in {len(paths)} files of {side.snapshot.label}: {', '.join(paths)}",
-            "list the copies under `exclude`" if near else f"choose one, as in --file {paths[0]}",
+            "list the copies under `exclude`" if near else f"choose one, as in {choice}",
         )
     path = paths[0] if paths else _importer(side, name)
     return message_in(side, path, name) if path else None

@@ -294,7 +294,7 @@ def test_a_branch_that_is_only_behind_is_told_so(repo):
     repo.commit(crate(QTY))
     repo.commit(crate(QTY, TAG))
     repo.git("switch", "-qc", "topic", "HEAD~")
-    assert "--against 'merge-base:main'" in hints(repo, "--against", "main")
+    assert "--against merge-base:main" in hints(repo, "--against", "main")
     repo.write(crate())
     assert hints(repo, "--against", "main") == ""
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import shlex
 from collections.abc import Iterator
 
+from proto_guard import shell
 from proto_guard.config.import_paths import import_paths
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.judging.settings.files import changed_buf_files
@@ -53,7 +53,7 @@ def _warning(name: str, before: Source, after: Source) -> str:
         )
     return (
         f'with these settings the import "{name}" now means {after.path}, and that was not judged; '
-        f"run `proto-guard compare {shlex.join([before.path, after.path])}`"
+        f"run `{shell.command('proto-guard', 'compare', shell.operand(before.path), shell.operand(after.path))}`"
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.versions import Version
@@ -58,7 +59,7 @@ class Needers:
         """Why there may be others."""
         repository = self._workspace.repository
         if repository.history_is_cut():
-            fetch = f"git fetch --unshallow --tags {repository.remote()}"
+            fetch = shell.command("git", "fetch", "--unshallow", "--tags", repository.remote())
             return f"this shallow clone lacks versions that may need it; run `{fetch}`"
         for specs in self._specs:
             if not specs and not self._branches.trunk:
