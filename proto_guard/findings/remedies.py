@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from proto_guard.config.settings import Lineage, Settings
 from proto_guard.findings.safe_changes import is_deprecated
-from proto_guard.findings.weighing import Weight, weigh_in_both_homes
+from proto_guard.findings.weighing import Weight, is_clean_removal, is_error
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.retiring import reserved_statements
 from proto_guard.schema.model import Reserving
@@ -26,10 +26,12 @@ def removal_remedy(breach: Breach, settings: Settings, lineage: Lineage | None, 
     reserve = None
     if breach.reservation and isinstance(breach.new, Reserving):
         reserve = f"add `{reserved_statements(breach.reservation, breach.new)}` (`proto-guard fix` does)"
+    remove = f"{reserve}, then run {_ACCEPT}" if reserve else f"run {_ACCEPT}"
+    if not is_clean_removal(breach, settings, lineage):
+        return f"keep {name}, as messages are refused without it; to remove it anyway, {remove}"
     allowed = settings.allow_removal == "deprecated"
     if reserve and (_is_mended_by_reserving(breach, settings, lineage) or (allowed and not undeprecated_in)):
         return reserve if is_deprecated(breach.old) else f"keep {name} and mark it deprecated, or {reserve}"
-    remove = f"{reserve}, then run {_ACCEPT}" if reserve else f"run {_ACCEPT}"
     if not is_deprecated(breach.old):
         return f"{breach.fix}; to remove it now, {remove}"
     if undeprecated_in:
@@ -42,5 +44,4 @@ def removal_remedy(breach: Breach, settings: Settings, lineage: Lineage | None, 
 
 def _is_mended_by_reserving(breach: Breach, settings: Settings, lineage: Lineage | None) -> bool:
     left = [harm for harm in breach.harms if harm.reader or harm.level not in ("wire", "json")]
-    weight = weigh_in_both_homes(breach._replace(harms=left), settings, lineage)
-    return not weight or weight.severity != "error"
+    return not is_error(breach._replace(harms=left), settings, lineage)

@@ -55,6 +55,17 @@ def weigh(breach: Breach, policy: Policy, buf_gen: BufGen | None = None) -> Weig
     return Weight(severity, level, of_that_level, _languages(hurting), policy.json_readers == "strict")
 
 
+def is_clean_removal(breach: Breach, settings: Settings, lineage: Lineage | None = None) -> bool:
+    """Whether notice and a reservation are all that a deletion needs. They do not help a message that is refused."""
+    refusals = [harm for harm in breach.harms if harm.refuses]
+    return breach.removal and not is_error(breach._replace(harms=refusals), settings, lineage)
+
+
+def is_error(breach: Breach, settings: Settings, lineage: Lineage | None) -> bool:
+    weight = weigh_in_both_homes(breach, settings, lineage)
+    return weight is not None and weight.severity == "error"
+
+
 def _applies(harm: Harm, policy: Policy) -> bool:
     if harm.counts == "unless named" and policy.languages:
         return False

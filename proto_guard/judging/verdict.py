@@ -10,7 +10,7 @@ from proto_guard.findings.finding import Finding, SafeChange, Verdict
 from proto_guard.findings.remedies import removal_remedy
 from proto_guard.findings.safe_changes import is_deprecated, noun, safe_changes
 from proto_guard.findings.waivers import read_waivers
-from proto_guard.findings.weighing import Weight, weigh_in_both_homes
+from proto_guard.findings.weighing import Weight, is_clean_removal, weigh_in_both_homes
 from proto_guard.findings.writeup import Writer
 from proto_guard.judging.breaches import breaches_of
 from proto_guard.judging.plan import Comparison
@@ -140,7 +140,8 @@ def _with_history(finding: Finding, weighed: _Weighed, settings: Settings) -> Fi
     finding = finding._replace(shipped=weighed.shipped)
     if not breach.removal or finding.severity != "error":
         return finding
-    if settings.allow_removal == "deprecated" and not weighed.undeprecated_in and not breach.reservation:
+    is_clean = is_clean_removal(breach, settings, weighed.comparison.lineage) and not breach.reservation
+    if settings.allow_removal == "deprecated" and not weighed.undeprecated_in and is_clean:
         reason = f'deprecated in {weighed.shipped or weighed.baselines[-1]}, and allow_removal = "deprecated"'
         return finding._replace(waived=finding.waived or reason)
     return finding._replace(fix=removal_remedy(breach, settings, weighed.comparison.lineage, weighed.undeprecated_in))

@@ -28,7 +28,7 @@ def _unknown_to_closed(value: EnumValue, enums: Kept[Enum], side: Side, context:
     """A closed enum treats a number that it lacks as an unknown field, which leaves a required field unset."""
     if required := _requiring(enums, side, context):
         note = f"{side} code refuses a message {whose_required(required[0])} {value.name}"
-        return Harm("wire", side, carried(required, side, value.number), note=note)
+        return Harm("wire", side, carried(required, side, value.number), note=note, refuses=True)
     note = f"the enum is closed, so {side} code reads {value.name} as unset"
     return hazard("wire", note, side, carried(context.users(enums), side, value.number))
 
@@ -55,7 +55,8 @@ def unknown_number_harms(value: EnumValue, enums: Kept[Enum], side: Side, contex
             effect = f"refuses a message {whose_required(user)} {value.name}"
         # Inside a swap, the finding is about the one user, and its harms are shared with other fields.
         where = f" in {_holder_name(user)}" if context.pairing.same_type(enums.old, enums.new) else ""
-        harms.append(harm_in(languages, side, f"treats the enum as closed{where}, and {effect}", blocks=required))
+        harm = harm_in(languages, side, f"treats the enum as closed{where}, and {effect}", blocks=required)
+        harms.append(harm._replace(refuses=required))
     return harms
 
 

@@ -35,9 +35,9 @@ def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
     claim = deletion(old, home, taker)
     harms = [Harm("wire", "new", probe(old, taker))] if taker else []
     if old.required:
-        harms.append(Harm("wire", "old", missing_required(old, home)))
+        harms.append(Harm("wire", "old", missing_required(old, home), refuses=True))
         message = f"required field {NAME} was deleted, so old code refuses every new message"
-        claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it", removal=False)
+        claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it")
     yield claim._replace(harms=[*harms, *claim.harms, *unknown_key(old, home, "new")])
 
 
@@ -65,7 +65,7 @@ def field_number_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]
 def required_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
     if new.required and event.parent and not new.is_extension:
-        harms = [Harm("wire", "new", missing_required(new, event.parent.old))]
+        harms = [Harm("wire", "new", missing_required(new, event.parent.old), refuses=True)]
         harms += unknown_key(new, event.parent.old, "old")
         yield Claim(f"required field {NAME} was added", f"make {new.name} optional", harms)
 

@@ -42,6 +42,7 @@ class Harm(NamedTuple):
     # harm that named languages escape, and stays for the generators that are not modelled.
     counts: Literal["always", "if used", "unless named"] = "always"
     needs_strict_json: bool = False  # only a reader that refuses unknown keys and names is hurt
+    refuses: bool = False  # after a deletion or an addition, the reader refuses the whole message
 
     @property
     def kind(self) -> object:
@@ -69,7 +70,7 @@ class Claim(NamedTuple):
     subject: Kept[Any] | Added[Any] | None = None  # if the change belongs to another element than the event's
     option: str | None = None  # which one changed, where a rule covers several
     reservation: Reservation | None = None  # what the message or enum should reserve
-    removal: bool = False  # a deletion that needs no more than notice and that reservation
+    removal: bool = False  # a deletion whose number and name nothing else has taken
 
 
 class Rival(NamedTuple):

@@ -10,7 +10,8 @@ from proto_guard.schema.model import Enum, EnumValue, Field, Message
 
 
 def refusal(side: Side, recipe: Probe | None, what: str) -> Harm:
-    return Harm("json", side, recipe, note=f"strict JSON readers in {side} code refuse {what}", needs_strict_json=True)
+    note = f"strict JSON readers in {side} code refuse {what}"
+    return Harm("json", side, recipe, note=note, needs_strict_json=True, refuses=True)
 
 
 def unknown_key(writer: Field, reader: Message | None, side: Side) -> list[Harm]:

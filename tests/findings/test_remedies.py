@@ -74,6 +74,30 @@ def test_deprecation_excuses_only_a_clean_removal(repo, before, after):
     assert repo.check().code == 1
 
 
+VALUE, RETIRED_VALUE = REMOVALS["enum value"]
+STRICT = 'json_readers = "strict"\n'
+EXTENDED = "message M { extensions 9; }"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "settings", "code"),
+    [
+        (VALUE + "message M { required E e = 1; }", RETIRED_VALUE + "message M { required E e = 1; }", "", 1),
+        (VALUE + "message M { optional E e = 1; }", RETIRED_VALUE + "message M { optional E e = 1; }", "", 0),
+        (VALUE, RETIRED_VALUE, STRICT, 1),
+        (VALUE, RETIRED_VALUE, STRICT + 'readers = "old"', 0),
+        (f"message M {{ optional int32 a = 1{MARK}; }}", RESERVED, STRICT, 1),
+        (f"{EXTENDED} extend M {{ optional int32 a = 9{MARK}; }}", EXTENDED, STRICT, 1),
+        (f"{EXTENDED} extend M {{ optional int32 a = 9{MARK}; }}", EXTENDED, "", 0),
+    ],
+)
+def test_a_deletion_after_which_messages_are_refused_is_not_waived(repo, before, after, settings, code):
+    repo.commit({"a.proto": proto(before, "proto2"), "proto-guard.toml": ALLOW + settings})
+    repo.write({"a.proto": proto(after, "proto2")})
+    result = repo.check()
+    assert (result.code, "messages are refused" in result.findings[0]["fix"]) == (code, bool(code))
+
+
 @pytest.mark.parametrize("level", ["wire", "json", "source"])
 @pytest.mark.parametrize("settings", ["", ALLOW])
 @pytest.mark.parametrize("before", [FIELD, unmarked(FIELD)])
