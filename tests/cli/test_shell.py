@@ -21,7 +21,7 @@ def test_git_adds_the_named_file_and_no_other(repo):
 @pytest.mark.parametrize("name", NAMES)
 def test_an_option_keeps_its_value(name):
     line = shell.command("accept", *shell.option("--symbol", name), "--reason", "why")
-    assert parse(shlex.split(line))[1]["symbol"] == [name]
+    assert parse(shlex.split(line))[1]["symbols"] == [name]
 
 
 def test_plain_words_stay_plain():
