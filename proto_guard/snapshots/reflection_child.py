@@ -32,6 +32,7 @@ _ROOTS_VARIABLES = ("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "SSL_CERT_FILE")
 _STATUS_NAMES = {status.value[0]: status.name for status in grpc.StatusCode}
 _DENIALS = ("UNAUTHENTICATED", "PERMISSION_DENIED")
 _USE_A_FILE = "give --against a descriptor set of what the server runs"
+_NODE_DECLINING = "Proto file not found: "  # as @grpc/reflection does
 _QUOTED_CHARACTERS = 300
 _CONNECTION_PREAMBLE = regex(r"^.*?last error: (?:[A-Z_]+: )?(?:ipv[46]:\S+: )?")
 
@@ -153,6 +154,9 @@ class _Collector:
                 f"register the server's services with its reflection service, or {_USE_A_FILE}",
             )
         services = [name for name in listed if self._find_service(name)]
+        for file in list(self._files.values()):
+            if file.service and self._is_rebuilt(file):
+                raise _rebuilt(self._job, file)
         if not services:
             raise CannotJudge(
                 f"{self._notices[0]}; it describes none of the services that it lists",
@@ -163,6 +167,18 @@ class _Collector:
             if file.name in self._ambiguous:
                 self._notice(f"has different files named {self._quote(file.name)}; the first that it sent is used")
         return Reported(files, services, self._notices)
+
+    def _is_rebuilt(self, file: FileDescriptorProto) -> bool:
+        """Node's loader makes up one file for each package, without imports, JSON names or full type names."""
+        if file.dependency or file.name != str(file.package or "root").replace(".", "_") + ".proto":
+            return False
+        fields = [field for _, message in _messages(file.package, file.message_type) for field in message.field]
+        if types := [str(field.type_name) for field in fields if field.type_name]:
+            return not all(name.startswith(".") for name in types)
+        if any(field.json_name for field in fields):
+            return False
+        # A real `shop.proto` of package `shop` can have the very same bytes. Then only the server's words tell.
+        return "." in file.package or _NODE_DECLINING in self._fetch(file_by_filename="absent.proto")
 
     def _find_service(self, name: str) -> bool:
         if name in self._service_files:
@@ -391,6 +407,14 @@ def _too_large(job: Job) -> CannotJudge:
     return CannotJudge(
         f"the schema of {job.address} is over the size limit of {MAX_BYTES // 2**20} MiB",
         "give --against a folder with the .proto files that the server runs",
+    )
+
+
+def _rebuilt(job: Job, file: FileDescriptorProto) -> CannotJudge:
+    return CannotJudge(
+        f"{job.address} does not report its real schema: {_quote(job, file.name)} is made up from a package, as by "
+        "Node's @grpc/proto-loader, which changes file and field names and drops `required` and json_name",
+        "give --against the git revision, the folder or a descriptor set of the .proto files that the server runs",
     )
 
 

@@ -101,6 +101,40 @@ def test_v1alpha_is_tried_when_a_gateway_denies_v1(shop):
         assert reflect(address).services == SERVICES
 
 
+def as_node_names_types(request, answer, context):
+    for index, data in enumerate(sent_files(answer)):
+        file = FileDescriptorProto.FromString(data)
+        file.message_type[0].field[0].type_name = "Cart"
+        sent_files(answer)[index] = file.SerializeToString()
+
+
+def as_node_declines(request, answer, context):
+    if answer.HasField("error_response"):
+        answer.error_response.error_message = f"Proto file not found: {request.file_by_filename}"
+
+
+@pytest.mark.parametrize(
+    ("package", "field", "edit", "is_made_up"),
+    [
+        ("shop.v1", {"type": "TYPE_INT32"}, None, True),
+        ("shop.v1", {"type": "TYPE_INT32", "json_name": "a"}, None, False),
+        ("shop", {"type": "TYPE_MESSAGE", "type_name": ".shop.Cart"}, as_node_names_types, True),
+        ("shop", {"type": "TYPE_MESSAGE", "type_name": ".shop.Cart"}, None, False),
+        ("shop", {"type": "TYPE_INT32"}, as_node_declines, True),
+        ("shop", {"type": "TYPE_INT32"}, None, False),
+    ],
+)
+def test_a_file_that_is_made_up_from_a_package_is_refused(package, field, edit, is_made_up):
+    file = FileDescriptorProto(name=package.replace(".", "_") + ".proto", package=package, syntax="proto3")
+    file.message_type.add(name="Cart").field.add(name="a", number=1, label="LABEL_OPTIONAL", **field)
+    file.service.add(name="Till")
+    with serving([file], edit=edit) as address:
+        if is_made_up:
+            assert f"{file.name} is made up from a package" in failure(address).cause
+        else:
+            assert reflect(address).files == [file]
+
+
 def test_an_ipv6_literal(shop):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
