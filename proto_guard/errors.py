@@ -1,4 +1,4 @@
-"""The one expected failure."""
+"""The one expected failure, and what becomes of the others."""
 
 import contextlib
 import os
@@ -41,6 +41,11 @@ def blaming_the_environment() -> Iterator[None]:
         if failure := _of_the_environment(error):
             raise failure from error
         raise
+
+
+def sparing_the_verdict() -> contextlib.suppress:
+    """Around what only explains a finding, such as a witness or a name to suggest. If that fails, it is left out."""
+    return contextlib.suppress(Exception)
 
 
 def names_a_missing_runtime() -> bool:

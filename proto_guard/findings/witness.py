@@ -11,6 +11,7 @@ from typing import Any, Literal
 from google.protobuf.text_encoding import CEscape
 
 from proto_guard.changes.members import label_of
+from proto_guard.errors import sparing_the_verdict
 from proto_guard.findings.finding import Witness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
@@ -33,11 +34,9 @@ def first_witness(harms: Iterable[Harm], *, strict_json: bool = False) -> tuple[
     """Prefers old data read by new code, which cannot be rolled out around."""
     probed = sorted((harm for harm in harms if harm.probe), key=lambda harm: harm.reader != "new")
     for harm in probed[:_ATTEMPTS]:
-        try:
+        with sparing_the_verdict():
             if witness := _run(harm, telling, strict_json) or _run(harm, another, strict_json):
                 return harm, witness
-        except Exception:  # whatever the runtime refuses, a verdict holds without its witness
-            continue
     return None
 
 

@@ -65,21 +65,25 @@ def renamed(file: File, names: Mapping[Element, str]) -> File:
     draft = File(file.path, proto, file.imports)
     for element, name in names.items():
         element_at(draft, element.location).proto.name = name
-        _follow_references(file, draft, element, name)
+    fields = [*file.all_extensions, *(field for message in file.all_messages for field in message.fields)]
+    for user in (*fields, *(method for service in file.services for method in service.methods)):
+        _follow_references(user, element_at(draft, user.location).proto, names)
     copy = File(file.path, proto, file.imports)
     copy.missing_imports = file.missing_imports
     return copy
 
 
-def _follow_references(file: File, draft: File, element: Element, name: str) -> None:
-    before = f".{element.full_name}"
-    after = before.removesuffix(element.name) + name
-    fields = [*file.all_extensions, *(field for message in file.all_messages for field in message.fields)]
-    for user in (*fields, *(method for service in file.services for method in service.methods)):
-        proto = element_at(draft, user.location).proto
-        if isinstance(user, Field) and user.enum is element.parent and proto.default_value == element.name:
-            proto.default_value = name
-        for key in ("type_name", "extendee") if isinstance(user, Field) else ("input_type", "output_type"):
-            reference = getattr(proto, key)
-            if reference == before or reference.startswith(f"{before}."):
-                setattr(proto, key, after + reference.removeprefix(before))
+def _follow_references(user: Element, proto: Any, names: Mapping[Element, str]) -> None:
+    if isinstance(user, Field) and user.enum and user.has_default:
+        value = user.enum.by_name[proto.default_value]
+        proto.default_value = names.get(value, value.name)
+    for key in ("type_name", "extendee") if isinstance(user, Field) else ("input_type", "output_type"):
+        if target := user.file.find(getattr(proto, key)):
+            setattr(proto, key, _reference(target, names))
+
+
+def _reference(element: Element, names: Mapping[Element, str]) -> str:
+    """Any of the messages around it may be renamed too."""
+    if not element.parent:
+        return f".{element.scope}" if element.scope else ""
+    return f"{_reference(element.parent, names)}.{names.get(element, element.name)}"

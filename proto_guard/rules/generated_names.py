@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from proto_guard.changes.events import Added, Kept
+from proto_guard.errors import sparing_the_verdict
 from proto_guard.languages.area import Area, Troubles
 from proto_guard.languages.generators import GENERATORS
 from proto_guard.languages.names import Generator
@@ -33,7 +34,10 @@ def _renaming(
 ) -> str:
     from proto_guard.rules.free_names import suggested_name  # few runs have such a finding
 
-    name = area and not isinstance(culprit, File) and suggested_name(culprit, others, edit, area, context)
+    name = None
+    if area and not isinstance(culprit, File):
+        with sparing_the_verdict():
+            name = suggested_name(culprit, others, edit, area, context)
     return f"give {culprit.name} another name" + (f", such as {name}" if name else "")
 
 
@@ -52,7 +56,9 @@ def generated_name_lost(event: Kept[File] | Added[File], context: Context) -> It
         if not troubles.losses:
             continue
         harms = [code_in(generator.language)]
-        blamed = area.blame(generator, troubles.losses, edit.added_to(area))
+        blamed = {}
+        with sparing_the_verdict():
+            blamed = area.blame(generator, troubles.losses, edit.added_to(area))
         for culprit, caused in blamed.items():
             message = f"adding {NAME} changes other generated names. {_summed_up(generator, caused)}"
             fix = _renaming(culprit, edit, area, context, [other for other in blamed if other is not culprit])

@@ -139,6 +139,25 @@ def test_a_namesake_of_the_outer_class(tmp_path, schema, expected):
     assert_said(tmp_path, schema, expected)
 
 
+@pytest.mark.parametrize("syntax", [P2, P3, E23])
+def test_additions_that_refer_to_their_own_nested_types(tmp_path, syntax):
+    order = "message Order { message Line { enum Kind { NONE = 0; } } repeated Line lines = 1;"
+    order += " map<bool, Line.Kind> kinds = 2; }"
+    write_sides(tmp_path, f"{syntax} message Crate {{}} «|message Depot {{}} {order}»")
+    [finding] = compare(tmp_path, "--language", "java")
+    assert finding["fix"] == "give Depot another name, such as DepotInfo"
+
+
+def test_a_failure_while_seeking_a_name_costs_only_the_suggestion(tmp_path, monkeypatch):
+    monkeypatch.delattr("proto_guard.languages.area.renamed")
+    write_sides(tmp_path, "message Crate { string tag = 1; «|bytes tag_bytes = 2;» } «|message Depot {}»")
+    findings = compare(tmp_path, "--language", "java")
+    assert sorted((it["rule"], it["severity"], "such as" in it["fix"]) for it in findings) == [
+        ("generated-name-clash", "error", False),
+        ("generated-name-lost", "error", False),
+    ]
+
+
 def test_only_classes_outside_the_outer_one_meet_those_of_other_files(tmp_path):
     schema = f"{MULTIPLE} message Crate {{}} message Lid {{}} {file('shed.proto')} «|message LidOrBuilder {{}}»"
     schema += f"{file('yard.proto')} {MULTIPLE} «|message CrateOrBuilder {{}}»"
