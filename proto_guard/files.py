@@ -49,17 +49,22 @@ def decode_text(data: bytes) -> str:
         return body.decode("latin-1")
 
 
-def encode_like(text: str, original: bytes) -> bytes:
-    """The inverse of `decode_text`, for an edited copy of `original`."""
+def encode_like(name: str, text: str, original: bytes) -> bytes:
+    """The inverse of `decode_text`, for an edited copy of `original`. What was not edited keeps its bytes."""
     mark, encoding = sniff_encoding(original)
+    before = decode_text(original)
+    if before.encode() != to_utf8(original):
+        encoding = "latin-1"
+    if mark + before.encode(encoding) != original:
+        raise CannotJudge(f"{name} is not valid {encoding.upper()}, so an edit would damage it", "save it as UTF-8")
     try:
-        to_utf8(original).decode()
-    except UnicodeDecodeError:
-        try:
-            return mark + text.encode("latin-1")
-        except UnicodeEncodeError:
-            pass
-    return mark + text.encode(encoding)
+        return mark + text.encode(encoding)
+    except UnicodeEncodeError as error:
+        state = "is not valid UTF-8, so it " if encoding == "latin-1" else ""
+        raise CannotJudge(
+            f"{name} {state}cannot hold {error.object[error.start]}",
+            "leave that character out, or save the file as UTF-8",
+        ) from error
 
 
 def diagnose_text(path: str, data: bytes) -> CannotJudge | None:

@@ -38,7 +38,7 @@ def _prepend(root: Path, file: Path, verdict: Verdict, title: str) -> None:
     before = read_if_present(target.parent, target.name) or b""
     if verdict.bump == "none":
         tell("note", f"nothing changed, so {file} was left alone")
-    elif (after := prepend_entry(before, markdown(verdict, title))) == before:
+    elif (after := prepend_entry(str(file), before, markdown(verdict, title))) == before:
         tell("note", f"{file} already starts with this entry")
     else:
         write_atomically(target, after)

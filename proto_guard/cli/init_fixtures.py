@@ -39,7 +39,7 @@ def with_table(root: Path, step: Step, schemas: int) -> Step:
     text = decode_text(original)
     newline = "\r\n" if "\r\n" in text else "\n"
     gap = newline if text.endswith("\n") else newline * 2
-    edited = encode_like(f'{text}{gap if text else ""}{header}{newline}dir = "{folder}"{newline}', original)
+    edited = encode_like(step.path, f'{text}{gap if text else ""}{header}{newline}dir = "{folder}"{newline}', original)
     try:
         is_safe = not (root / step.path).is_symlink() and _has_fixtures(root, step.path, edited)
     except CannotJudge:  # an inline table cannot be continued

@@ -66,7 +66,7 @@ def _with_hook(original: bytes, origin: Origin | None, is_link: bool) -> Step:
     edited = None if is_link else with_entry(text or init_texts.NEW_HOOKS, init_texts.hook_entry(origin))
     if edited is None:
         return _by_hand(origin)
-    step = Step(HOOKS, "the hook was added" if original else "written", encode_like(edited, original))
+    step = Step(HOOKS, "the hook was added" if original else "written", encode_like(HOOKS, edited, original))
     if not origin:
         absent = "" if shutil.which("proto-guard") else "; it is not on yours now"
         return step.warning(f"the hook runs the `proto-guard` on PATH, so everyone who commits must install it{absent}")
@@ -91,7 +91,7 @@ def _with_hook_types(step: Step, original: bytes, is_link: bool, installed: set[
         if edited is None:
             install = _install(types)
         else:
-            step = step.edited(f"`{HOOK_TYPES}` now has {' and '.join(added)}", encode_like(edited, original))
+            step = step.edited(f"`{HOOK_TYPES}` now has {' and '.join(added)}", encode_like(HOOKS, edited, original))
     guarded = [it for it in _EVENTS if it in types or it in installed]
     if skipped := [it for it in guarded if hooks.ours and not hooks.ours_may_run_on(it)]:
         step = step.warning(f"the hook's `stages` leave out {' and '.join(skipped)}; add that in {HOOKS}")
@@ -125,4 +125,4 @@ def _sparing_fixtures(step: Step, original: bytes, fixtures: FixtureSettings, is
     edited = None if is_link else exclusion.applied()
     if edited is None:
         return step.warning(f"other hooks may rewrite the fixtures. {exclusion.instruction}\n{exclusion.line}")
-    return step.edited("its `exclude:` now spares the fixtures", encode_like(edited, original))
+    return step.edited("its `exclude:` now spares the fixtures", encode_like(HOOKS, edited, original))

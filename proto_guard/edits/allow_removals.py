@@ -29,7 +29,7 @@ def remove_allow_entries(name: str, data: bytes, indexes: Collection[int]) -> by
         for index in sorted(indexes, reverse=True):
             text = _without_table(text, tables[index]) if tables else _without_inline(text, inline[index])
             del entries[index]
-        result = encode_like(text, data)
+        result = encode_like(name, text, data)
         with contextlib.suppress(CannotJudge):
             if _plain(parse_toml(name, result)) == _plain(expected):
                 return result

@@ -34,8 +34,9 @@ def add_allow_entries(name: str, data: bytes, entries: Sequence[Entry]) -> bytes
     rows = [[f"{key} = {_quoted(value, plain)}" for key, value in entry.items()] for entry in entries]
     tables = "\n".join("\n".join([f"[[{'.'.join((*place, 'allow'))}]]", *row, ""]) for row in rows)
     for edited in _attempts(text, place, tables, [f"{{ {', '.join(row)} }}" for row in rows]):
+        result = encode_like(name, edited, data)
         with contextlib.suppress(CannotJudge):
-            if parse_toml(name, result := encode_like(edited, data)) == expected:
+            if parse_toml(name, result) == expected:
                 return result
     raise CannotJudge(
         f"cannot add to `allow` as {name} writes it, so the file was left alone",
@@ -70,6 +71,8 @@ def _extend_inline(text: str, place: Sequence[str], inline_tables: list[str]) ->
     end = line_end_of(text)
     try:
         document = tomlkit.parse(text.replace(end, "\n"))
+        if document.as_string().replace("\n", end) != text:  # as with mixed line ends
+            return text
         ours: Any = document
         for key in place:
             ours = ours[key]

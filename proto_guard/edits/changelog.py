@@ -15,12 +15,12 @@ _UNDERLINE = regex(r"=+|-{2,}")
 _NAMES_A_RELEASE = regex(r"\d\.\d|^\W*(v?\d|unreleased)", re.IGNORECASE)
 
 
-def prepend_entry(data: bytes, entry: str) -> bytes:
+def prepend_entry(name: str, data: bytes, entry: str) -> bytes:
     """Unchanged if the entry is already the first."""
     text = decode_text(data) if data.strip() else _NEW_FILE
     at = _first_entry(text)
     first = re.sub(r"\r*\n|\r", "\n", text[at:]).lstrip("\n")
-    return data if first.startswith(entry) else encode_like(insert_paragraph(text, at, entry), data)
+    return data if first.startswith(entry) else encode_like(name, insert_paragraph(text, at, entry), data)
 
 
 def _first_entry(text: str) -> int:
