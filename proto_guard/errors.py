@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from proto_guard.urls import without_credentials
+
 RUNTIME_VARIABLE = "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
 
 
@@ -12,6 +14,8 @@ class CannotJudge(Exception):
     """Something the user can mend stopped the run (exit 2)."""
 
     def __init__(self, cause: str, remedy: str) -> None:
+        # Any name that the user gave may be a URL, and git repeats its remote's.
+        cause, remedy = without_credentials(cause), without_credentials(remedy)
         super().__init__(f"{cause}\n  fix: {remedy}" if remedy else cause)
         self.cause = cause
         self.remedy = remedy

@@ -12,6 +12,7 @@ from proto_guard.errors import CannotJudge
 from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
 from proto_guard.levels import JSON_READERS, LANGUAGES, LEVELS, READERS, SEVERITIES
 from proto_guard.report import FORMATS
+from proto_guard.urls import without_credentials
 
 
 class _Parser(ArgumentParser):
@@ -245,6 +246,15 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
 }
 
 
+def _check_headers(argv: Sequence[str]) -> None:
+    """Otherwise the secret is taken for a command or a path, and an error names it."""
+    is_first = bool(argv) and argv[0].startswith("--header")
+    triples = zip(argv, argv[1:], argv[2:], strict=False)
+    is_split = any(flag == "--header" and key.endswith(":") and rest[:1] != "-" for flag, key, rest in triples)
+    if is_first or is_split:
+        raise CannotJudge("--header goes after the command, and takes one word", "quote it: --header 'KEY: VALUE'")
+
+
 def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
     """The command, and the arguments for its module's `run`. The flags that commands share become `options`."""
     top = _TopParser(prog="proto-guard", allow_abbrev=False)
@@ -256,7 +266,12 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
         command = commands.add_parser(name, description=summary, allow_abbrev=False)
         for group in groups:
             group(command)
-    arguments = vars(top.parse_args(argv))
+    _check_headers(argv)
+    known, unknown = top.parse_known_args(argv)
+    if unknown:  # what follows may be the value of a mistyped --header
+        name = without_credentials(unknown[0]).partition("=")[0].partition(": ")[0]
+        top.error(f"unrecognized arguments: {name}")
+    arguments = vars(known)
     if shared := {name: arguments.pop(name) for name in Options._fields if name in arguments}:
         arguments["options"] = Options(**{name: value for name, value in shared.items() if value is not None})
     return arguments.pop("command"), arguments

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from proto_guard import __version__
 from proto_guard.errors import CannotJudge, blaming_the_environment
+from proto_guard.urls import without_credentials
 
 CANNOT_JUDGE, BUG, INTERRUPTED = 2, 3, 130
 
@@ -26,5 +27,6 @@ def guarded(work: Callable[[], int], complain: Callable[[str], None]) -> int:
     except Exception:
         import traceback
 
-        complain(f"this is a bug in proto-guard {__version__}; please report it\n{traceback.format_exc()}")
+        trace = without_credentials(traceback.format_exc())
+        complain(f"this is a bug in proto-guard {__version__}; please report it\n{trace}")
         return BUG

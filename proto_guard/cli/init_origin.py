@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,9 +11,10 @@ from urllib.request import url2pathname
 from proto_guard.errors import CannotJudge
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.snapshots.git import Repository
+from proto_guard.urls import without_credentials
 
 _ON_GITHUB = regex(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
-_ON_A_NETWORK = regex(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:")
+_ON_A_NETWORK = regex(r"(?i:https?|ssh|git)://|(?:git@[\w.-]+|[\w-]+\.[\w.-]+):")
 
 
 class Origin(NamedTuple):
@@ -42,7 +42,7 @@ def installed_from() -> Origin | None:
         except (ValueError, KeyError, TypeError):
             continue
         if control.get("vcs") == "git" and control.get("commit_id") and not record.get("subdirectory"):
-            return Origin(_without_password(url), control["commit_id"])
+            return Origin(_to_commit(url), control["commit_id"])
         return _checkout(Path(url2pathname(urlsplit(url).path))) if "dir_info" in record else None
     return None
 
@@ -59,11 +59,11 @@ def _checkout(folder: Path) -> Origin | None:
     if not commit or not repository.read_object(f"{commit}:.pre-commit-hooks.yaml"):
         return None
     remote = repository.remote()
-    published = Origin(_without_password(repository.remote_url(remote)), commit)
+    published = Origin(_to_commit(repository.remote_url(remote)), commit)
     others_have_it = published.is_shared and repository.is_on_remote(commit, remote)
     return published if others_have_it else Origin(folder.as_posix(), commit)
 
 
-def _without_password(url: str) -> str:
-    """The URL goes into files that are committed. Over HTTP even the user name may be a token."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+def _to_commit(url: str) -> str:
+    """As git can clone it, and as anyone may read it."""
+    return without_credentials(url.removeprefix("git+")).partition("#")[0]

@@ -27,6 +27,7 @@ from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.places import Places
 from proto_guard.snapshots.snapshot import Snapshot
 from proto_guard.snapshots.tracked import Checkout, IndexSnapshot, TrackedSnapshot, WorkTreeSnapshot
+from proto_guard.urls import without_credentials
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
@@ -55,7 +56,7 @@ class Workspace:
             fail_on=options.fail_on or settings.fail_on,
             against=options.against or settings.against,
             against_is_given=bool(options.against) or settings.against_is_given,
-            shipped=options.shipped or settings.shipped,
+            shipped=tuple(map(without_credentials, options.shipped or settings.shipped)),  # notices repeat them
             import_flags=[options.folder / path for path in options.imports],
             buf=buf,
             buf_gen=BufGen(self.candidate.snapshot),

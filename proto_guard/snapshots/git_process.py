@@ -16,6 +16,7 @@ from proto_guard.quick import NamedTuple
 from proto_guard.reading import ANY_FILE
 from proto_guard.snapshots.git_program import executable
 from proto_guard.snapshots.listing import encode_path
+from proto_guard.urls import without_credentials
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _PATHSPEC_MODES = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
@@ -67,7 +68,7 @@ class Command:
     def attempt(self, stdin: bytes | None = None) -> bytes | None:
         """The output, or None if git failed."""
         output, errors = self.process.communicate(stdin)
-        self.complaint = errors.decode(errors="replace").strip()
+        self.complaint = without_credentials(errors.decode(errors="replace").strip())
         return None if self.process.returncode else output
 
     def output(self, stdin: bytes | None = None) -> bytes:

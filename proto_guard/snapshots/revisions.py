@@ -61,7 +61,7 @@ class Revisions:
             raise CannotJudge(f"the baseline {spec} is incomplete", f"write it like {kind}:{KINDS[kind]}")
         if colon and kind == "merge-base":
             return [Revision(spec, self._merge_base(argument))]
-        if colon and kind in ("latest", "tags"):
+        if colon and kind in ("latest", "tags") and ":" not in argument:  # no tag's name has a colon
             return self._releases(spec, argument, every=kind == "tags")
         return [Revision(spec, self._commit(spec))]
 

@@ -289,3 +289,18 @@ def test_aliases_are_not_expanded_without_end(repo, installed):
     repo.write({HOOKS: text})
     assert "with its aliases expanded" in repo.guard("init").err
     assert repo.read(HOOKS) == text
+
+
+@pytest.mark.parametrize(
+    ("url", "written"),
+    [
+        ("git+https://bot:SE@CRET@example.com/guard?token=CRET#CRET", "https://example.com/guard"),
+        ("ssh://bot:SE%40CRET@example.com/guard", "ssh://example.com/guard"),
+        ("SECRET@example.com:acme/guard", "example.com:acme/guard"),
+    ],
+)
+def test_no_form_of_url_brings_its_credentials(repo, installed, url, written):
+    installed(url=url, vcs_info={"vcs": "git", "commit_id": COMMIT})
+    result = repo.guard("init")
+    assert yaml.safe_load(repo.read(HOOKS))["repos"][0]["repo"] == steps(repo)[1]["env"]["URL"] == written
+    assert "CRET" not in result.out + result.err + repo.read(HOOKS) + repo.read(WORKFLOW)
