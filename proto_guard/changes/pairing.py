@@ -83,8 +83,6 @@ class Changes:
     def same_type(self, old: Element, new: Element) -> bool:
         if old.full_name != new.full_name and _is_well_known(old) != _is_well_known(new):
             return False  # a well-known type's JSON form comes with its name
-        if old.is_opaque or new.is_opaque:
-            return old.full_name == new.full_name
         if old.identity in self._became:
             return self._became[old.identity].identity == new.identity
         if old.file.path in self._touched:
@@ -275,7 +273,7 @@ def _same_surroundings(old: File, new: File) -> bool:
         return False
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
         return False
-    if old.opaque_defaults != new.opaque_defaults or unread_options_differ(old, new):
+    if old.opaque_options != new.opaque_options or unread_options_differ(old, new):
         return False
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from proto_guard.changes.opaque_types import Sameness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
-from proto_guard.rules.record import Harm, hazard, probe
+from proto_guard.rules.record import CODE, Harm, hazard, probe
 from proto_guard.rules.runtime_quirks import bad_text_refused, closing_languages, java_verifies, unnamed_numbers_lost
 from proto_guard.samples.values import INTEGER_RANGES, Value, typical
 from proto_guard.schema.model import Enum, Field, Message
@@ -31,6 +32,11 @@ _JSON_FORMS = {
 }
 NOT_UTF8 = b"\xff"
 UNKNOWN_STRUCTURE = Harm("wire", note="an import is missing, so the structure of the type is unknown")
+OPAQUE_HARMS: dict[Sameness, list[Harm]] = {
+    "same": [],
+    "unsure": [hazard("wire", "an import is missing, so it is unknown whether the two are one type")],
+    "other": [UNKNOWN_STRUCTURE, CODE],
+}
 
 
 def json_form(kind: Message | Enum) -> str | None:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from proto_guard.changes.events import Deleted, Kept
+from proto_guard.changes.opaque_types import sameness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
+from proto_guard.rules.encoding import OPAQUE_HARMS
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, hazard, rule
 from proto_guard.rules.retiring import span_text, subtract
 from proto_guard.rules.strict_json import lost_extension_harms
@@ -54,11 +56,16 @@ def extension_extendee_changed(pair: Kept[Field], context: Context) -> Iterator[
     if not (old.is_extension and new.is_extension):
         return
     before, after = old.owner.full_name, new.owner.full_name
-    if before != after and not context.pairing.same_type(old.owner, new.owner):
+    if old.owner.is_opaque or new.owner.is_opaque:
+        harms = OPAQUE_HARMS[sameness(old.owner, old.file, new.owner, new.file)]
+    elif before != after and not context.pairing.same_type(old.owner, new.owner):
         home = context.pairing.became(old.owner) or new.file.find(before)
         lost = Probe(((old, None),), home) if isinstance(home, Message) else None
         harms = [Harm("wire", "new", lost), Harm("wire", "old"), CODE]
-        message = f"{NAME} now extends {after}, not {before}"
+    else:
+        return
+    if harms:
+        message = f"{NAME} now extends {'another ' * (before == after)}{after}, not {before}"
         yield Claim(message, f"keep {old.name} on {before}", harms, f"{before} -> {after}")
 
 

@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Kept
+from proto_guard.changes.opaque_types import may_hold_the_same, sameness
 from proto_guard.levels import Side
-from proto_guard.rules.encoding import NOT_UTF8, UNKNOWN_STRUCTURE, another, same_family, telling, value_harms
+from proto_guard.rules.encoding import (
+    NOT_UTF8,
+    OPAQUE_HARMS,
+    UNKNOWN_STRUCTURE,
+    another,
+    same_family,
+    telling,
+    value_harms,
+)
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, directions, hazard, probe, routed, rule
 from proto_guard.samples.values import Value
 from proto_guard.schema.model import MAP_KEY, Field
@@ -27,31 +36,31 @@ def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Fiel
     why="A value written as one type is cut short, misread, dropped or refused when it is read as another. "
     "Two message or enum types are compared by structure, so the level is the one at which they really differ. "
     "That covers an edit to a type in an excluded file or a submodule. An opaque type's structure is unknown, so a "
-    "change to or from one breaks `wire`.",
+    "change to or from one breaks `wire`, or is a warning if both names can mean one type.",
     fix="Keep the field's type, and add a new field with the new one.",
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int32 qty = 1; }",
 )  # fmt: skip
 def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     harms: list[Harm] = []
+    unknown: list[Harm] = []
     swaps = []
     for slot, via in _slots(pair):
         old, new = slot.old.message or slot.old.enum, slot.new.message or slot.new.enum
         if any(kind and kind.is_opaque for kind in (old, new)):  # then not even its kind is known
-            harms += [UNKNOWN_STRUCTURE] if slot.old.type_text != slot.new.type_text else []
+            unknown = OPAQUE_HARMS[sameness(old, slot.old.file, new, slot.new.file)]
         elif slot.old.kind != slot.new.kind:
             harms += [routed(harm, via) for way in directions(slot) for harm in value_harms(*way)]
         elif old and new and not context.pairing.same_type(old, new):
             swaps.append(Swap(old, new, (*via, (slot.old, slot.new))))
         elif old and new and bool(slot.old.entry) != bool(slot.new.entry):
             swaps.append(Swap(old, new, ((slot.old, slot.new),)))
+    if unknown:
+        yield _opaque_type_changed(pair, [*harms, *unknown, CODE] if harms else unknown)
+        return
     if not harms and not swaps:
         return
-    if (
-        UNKNOWN_STRUCTURE not in harms
-        and _presence_changed(pair)
-        and (pair.old.kind == "message") != (pair.new.kind == "message")
-    ):
+    if _presence_changed(pair) and (pair.old.kind == "message") != (pair.new.kind == "message"):
         harms.append(presence_hazard(pair))  # an empty message is read as no bytes at all
     before, after = pair.old.type_text, pair.new.type_text
     if before == after and harms:  # a message became an enum of the same name, or the other way round
@@ -71,6 +80,14 @@ def field_type_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     fix = f"keep {name} as {before} and add a new field" if change else f"keep {before} compatible with what it was"
     part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
     yield Claim(f"{NAME} changed {what}", fix, harms, change, swaps, part)
+
+
+def _opaque_type_changed(pair: Kept[Field], harms: list[Harm]) -> Claim:
+    before, after = pair.old.type_text, pair.new.type_text
+    what = f"from {before} to {'another ' * (before == after)}{after}"
+    fix = f"keep {pair.old.name} as {before} and add a new field"
+    part = _TYPE_NAME if pair.new.proto.type_name else _TYPE
+    return Claim(f"{NAME} changed {what}", fix, harms, f"{before} -> {after}", part=part)
 
 
 @rule(
@@ -164,7 +181,7 @@ def field_cardinality_changed(pair: Kept[Field], context: Context) -> Iterator[C
 )  # fmt: skip
 def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
-    if old.holds_opaque and old.type_text == new.type_text and old.proto.proto3_optional != new.proto.proto3_optional:
+    if old.holds_opaque or new.holds_opaque:
         yield from _opaque_presence_changed(old, new)
         return
     told_elsewhere = old.oneof or new.oneof or old.required or new.required
@@ -185,12 +202,22 @@ def _presence_gained(new: Field) -> Harm:
 
 
 def _opaque_presence_changed(old: Field, new: Field) -> Iterator[Claim]:
-    if not (old.oneof or new.oneof or old.repeated or new.repeated):
-        was_optional = old.proto.proto3_optional
-        before, after = ("explicit", "implicit") if was_optional else ("implicit", "explicit")
+    if any(it.oneof or it.repeated or it.required for it in (old, new)) or not may_hold_the_same(old, new):
+        return
+    before, after = _presence_of_an_enum(old), _presence_of_an_enum(new)
+    is_message = any(it.message and not it.message.is_opaque for it in (old, new))
+    if before != after and not is_message:
         harm = hazard("package", "an import is missing, and this matters only if the type is an enum")
-        fix = f"keep {old.name} {'optional' if was_optional else 'without optional'}"
-        yield Claim(f"{NAME} {'lost' if was_optional else 'gained'} `optional`", fix, [harm], f"{before} -> {after}")
+        fix = f"keep {old.name} {'optional' if before == 'explicit' else 'without optional'}"
+        yield Claim(f"{NAME} changed from {before} to {after} presence", fix, [harm], f"{before} -> {after}")
+
+
+def _presence_of_an_enum(field: Field) -> str:
+    """What the field has if its type is one."""
+    if field.proto.proto3_optional or field.is_extension:
+        return "explicit"
+    written = field.file.opaque_options.get((field.full_name, "features.field_presence"))
+    return (written or field.features["field_presence"]).lower()
 
 
 def _presence_changed(pair: Kept[Field]) -> bool:
@@ -246,7 +273,8 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim
 
 def _opaque_default_changed(old: Field, new: Field) -> Iterator[Claim]:
     """Only an enum has a default. The numbers behind its names are unknown."""
-    before, after = (it.file.opaque_defaults.get(it.full_name) or it.proto.default_value or "none" for it in (old, new))
-    if before != after and old.type_text == new.type_text:
+    written = (it.file.opaque_options.get((it.full_name, "default")) or it.proto.default_value for it in (old, new))
+    before, after = (default or "none" for default in written)
+    if before != after and may_hold_the_same(old, new):
         message = f"the default of {NAME} changed from {before} to {after}"
         yield Claim(message, f"keep the default {before}", [UNKNOWN_STRUCTURE], f"{before} -> {after}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Deleted, Kept
-from proto_guard.rules.encoding import UNKNOWN_STRUCTURE
+from proto_guard.changes.opaque_types import sameness
+from proto_guard.rules.encoding import OPAQUE_HARMS
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, hazard, rule
 from proto_guard.schema.model import Message, Method
 
@@ -28,18 +29,23 @@ def rpc_deleted(event: Deleted[Method], context: Context) -> Iterator[Claim]:
     yield Claim(f"RPC {NAME} was deleted", f"keep {name} and mark it deprecated", [Harm("wire"), CODE], removal=True)
 
 
-def _swapped(role: str, old: Message, new: Message, part: tuple[int, ...], context: Context) -> Iterator[Claim]:
-    if not context.pairing.same_type(old, new):
+def _swapped(pair: Kept[Method], role: str, part: tuple[int, ...], context: Context) -> Iterator[Claim]:
+    old: Message = getattr(pair.old, role)
+    new: Message = getattr(pair.new, role)
+    fix = f"keep {old.full_name} as the {role}, and add a new RPC"
+    if old.is_opaque or new.is_opaque:
+        before, after = old.full_name, new.full_name
+        message = f"the {role} of {NAME} changed from {before} to {'another ' * (before == after)}{after}"
+        if harms := OPAQUE_HARMS[sameness(old, pair.old.file, new, pair.new.file)]:
+            yield Claim(message, fix, harms, f"{before} -> {after}", part=part)
+    elif not context.pairing.same_type(old, new):
         renamed = old.full_name != new.full_name
         before, after = (old.full_name, new.full_name) if renamed else (old.file.path, new.file.path)
-        message = f"the {role} of {NAME} changed from {before} to {after}"
-        fix = f"keep {old.full_name} as the {role}, and add a new RPC"
-        if old.is_opaque or new.is_opaque:
-            yield Claim(message, fix, [UNKNOWN_STRUCTURE, CODE], f"{before} -> {after}", part=part)
-        elif before == after:
+        if before == after:
             message = f"the {role} of {NAME} changed with its type, {old.full_name} of {after}"
             yield Claim(message, f"keep {old.full_name} compatible with what it was", [], None, [Swap(old, new)], part)
         else:
+            message = f"the {role} of {NAME} changed from {before} to {after}"
             yield Claim(message, fix, [CODE] if renamed else [], f"{before} -> {after}", [Swap(old, new)], part)
 
 
@@ -51,7 +57,7 @@ def _swapped(role: str, old: Message, new: Message, part: tuple[int, ...], conte
     after=_TYPES + "service Dock { rpc Load(Pallet) returns (Crate); }",
 )  # fmt: skip
 def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    return _swapped("request", pair.old.request, pair.new.request, _REQUEST, context)
+    return _swapped(pair, "request", _REQUEST, context)
 
 
 @rule(
@@ -62,7 +68,7 @@ def rpc_request_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]
     after=_TYPES + "service Dock { rpc Load(Crate) returns (Pallet); }",
 )  # fmt: skip
 def rpc_response_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
-    return _swapped("response", pair.old.response, pair.new.response, _RESPONSE, context)
+    return _swapped(pair, "response", _RESPONSE, context)
 
 
 def _streaming(method: Method) -> str:

@@ -66,7 +66,8 @@ class Compiler:
             gaps = staging.gaps.get(proto.name, _NO_GAPS)
             file.missing_imports = gaps.imports
             file.unread_options = gaps.options
-            file.opaque_defaults = gaps.defaults
+            file.opaque_options = gaps.enum_options
+            file.opaque_spellings = gaps.spellings
             file.text = source.text if source and not source.descriptor else None
             if positions:
                 file.source_info = SourceCodeInfo()

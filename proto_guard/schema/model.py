@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -96,7 +96,9 @@ class File(Element):
         self.source_info: pb.SourceCodeInfo | None = None
         self.unread_options: frozenset[str] = frozenset()  # dropped because their definition is missing
         self.missing_imports: Sequence[str] = ()
-        self.opaque_defaults: Mapping[str, str] = {}  # as written, by the field's full name
+        # What only an enum can have, as it is written on fields of opaque types. By the field's full name and option.
+        self.opaque_options: Mapping[tuple[str, str], str] = {}
+        self.opaque_spellings: Mapping[str, Collection[str]] = {}  # how it writes each, by the type's declared name
         self.shared_runtime: list[Any] = []  # where `runtime_for` keeps its pool
         self._found: dict[str, Element | None] = {}
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from proto_guard.quick import regex
 from proto_guard.schema.model import OPAQUE_FOLDER
+from proto_guard.schema.outline import SCALARS, TypeUse
 from proto_guard.schema.text import joined, scopes
 
 if TYPE_CHECKING:
-    from proto_guard.schema.outline import TypeUse
     from proto_guard.schema.sources import Source
 
 _TYPE_NAME = regex(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
@@ -23,15 +23,20 @@ _OPTION_LIBRARIES = (
 
 
 def opaque_uses(source: Source, visible: Sequence[Source], missing: Sequence[str]) -> dict[TypeUse, str]:
-    """Each use of a type that no visible file declares, with the full name that it most likely means.
+    """Each use of a type that no visible file declares, with a name under which protoc will find it.
 
-    `visible` starts with the source itself.
+    That name need not be the true one, so no verdict rests on it. `visible` starts with the source itself.
     """
     types = {name for file in visible for name in file.type_names}
-    packages = {prefix for file in visible for prefix in scopes(file.header.package)}
     unknown = [use for use in source.outline.uses if _TYPE_NAME.fullmatch(use.written) and not _is_known(use, types)]
     opaque = [use for use in unknown if _may_be_missing(use.written, visible, missing)]
-    return {use: _full_name(use.written, source.header.package, packages, missing) for use in opaque}
+    packages = {prefix for file in visible for prefix in scopes(file.header.package)}
+    while True:  # the declarations bring packages of their own, in which protoc then looks too
+        names = {use: _declared_name(use.written, source.header.package, packages) for use in opaque}
+        brought = {prefix for name in names.values() for prefix in scopes(name.rpartition(".")[0])}
+        if brought <= packages:
+            return names
+        packages |= brought
 
 
 def _is_known(use: TypeUse, types: Collection[str]) -> bool:
@@ -46,7 +51,7 @@ def _may_be_missing(written: str, visible: Sequence[Source], missing: Sequence[s
     """False for a mistake, which protoc then reports."""
     holders = [name for name in missing if not name.endswith(_OPTION_LIBRARIES)]
     if "." not in written:
-        return bool(holders)
+        return bool(holders) and not (written.islower() and intended(written, SCALARS))
     package = written.lstrip(".").rpartition(".")[0]
     folder = f"/{package.replace('.', '/')}/"
     # Where a package that was found has a folder of its own name, a missing part of it would be in that folder too.
@@ -55,20 +60,20 @@ def _may_be_missing(written: str, visible: Sequence[Source], missing: Sequence[s
     return not is_found or any(folder in f"/{name}" for name in missing)
 
 
-def _full_name(written: str, own_package: str, packages: Collection[str], missing: Sequence[str]) -> str:
-    if written.startswith("."):
-        return written[1:]
+def intended(written: str, known: Collection[str]) -> str | None:
+    """The known name from which this one is a slip of the keyboard away."""
+
+    def shortened(name: str) -> set[str]:
+        return {(name[:index] + name[index + 1 :]).lower() for index in range(len(name) + 1)}
+
+    return min((name for name in known if shortened(name) & shortened(written)), default=None)
+
+
+def _declared_name(written: str, own_package: str, packages: Collection[str]) -> str:
+    """As it is written, unless its first word is a package in an inner scope: protoc then looks only there."""
     first, qualified, _ = written.partition(".")
-    if not qualified:
-        return joined(own_package, written)
-    folders = {f"/{name.rpartition('/')[0]}/" for name in missing}
-    for scope in scopes(own_package):
-        name = joined(scope, written)
-        as_folder = f"/{name.rpartition('.')[0].replace('.', '/')}/"
-        # protoc takes the innermost scope that has the first word, and a missing file's folder suggests its package.
-        if joined(scope, first) in packages or any(folder.endswith(as_folder) for folder in folders):
-            return name
-    return joined(own_package, written) if first[0].isupper() else written
+    inner = (scope for scope in scopes(own_package) if first and qualified and joined(scope, first) in packages)
+    return joined(next(inner, ""), written.lstrip("."))
 
 
 def declaring_file(name: str, all_names: Collection[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.text import Token, joined, tokens
 
-_SCALARS = frozenset(
+SCALARS = frozenset(
     (
         "double", "float", "int32", "int64", "uint32", "uint64", "sint32", "sint64",
         "fixed32", "fixed64", "sfixed32", "sfixed64", "bool", "string", "bytes",
@@ -68,7 +68,7 @@ class Outline:
         if block.keyword == "extend":
             self.extensions.add(joined(block.scope, name.lower() if kind == ["group"] else name))
         written = "".join(kind[4:-1] if kind[:2] == ["map", "<"] else kind)
-        if written not in _SCALARS and written != "group":
+        if written not in SCALARS and written != "group":
             bracket = next((index for index, token in enumerate(statement) if token.text == b"["), len(statement))
             self.uses.append(TypeUse(written, block.scope, joined(block.scope, name), tuple(statement[bracket:])))
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.batches import Batch
 from proto_guard.schema.imports import is_import_name
-from proto_guard.schema.opaque import declarations, declaring_file, opaque_uses
 from proto_guard.schema.sources import Source, installed
-from proto_guard.schema.text import drop_options, rename_imports, without_comment_lines
+from proto_guard.schema.text import Token, drop_options, rename_imports, without_comment_lines
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -23,7 +22,7 @@ _PLACEHOLDER = b'syntax = "proto2";'
 # Options that descriptor.proto once had. None bears on bytes or JSON.
 _REMOVED_OPTIONS = (b"php_generic_services", b"javanano_use_deprecated_package", b"experimental_map_key")
 # An opaque type is declared as a message, although it may be an enum, which alone can have these.
-_ENUM_OPTIONS = (b"default", b"packed")
+_ENUM_OPTIONS = (b"default", b"packed", b"features.field_presence", b"features.repeated_field_encoding")
 _ALLOW_LEGACY_NAMES = b"option deprecated_legacy_json_field_conflicts = true;"
 
 
@@ -32,7 +31,8 @@ class Gaps(NamedTuple):
 
     imports: Sequence[str] = ()
     options: frozenset[str] = frozenset()
-    defaults: Mapping[str, str] = {}  # of the fields whose type is opaque, by the field's full name
+    enum_options: Mapping[tuple[str, str], str] = {}  # as `File.opaque_options`
+    spellings: Mapping[str, Collection[str]] = {}  # as `File.opaque_spellings`
 
 
 class Staging:
@@ -44,9 +44,10 @@ class Staging:
         self.contents: dict[str, bytes | FileDescriptorProto] = {}  # by import name
         self.gaps: dict[str, Gaps] = {}
         self._missing = {} if all(batch.sources.values()) else self._missing_imports()
-        self._opaque = {name: self._opaque_uses(name) for name in self._missing}
-        self._opaque_names = {full for uses in self._opaque.values() for full in uses.values()}
-        self.contents.update(declarations(self._opaque_names))
+        self._opaque: dict[str, dict[TypeUse, str]] = {}
+        self._opaque_files: dict[str, list[str]] = {}
+        if self._missing:
+            self._declare_opaque_types()
         for name, source in batch.sources.items():
             if source:
                 self.contents[name] = source.descriptor or self._text(name, source)
@@ -55,7 +56,7 @@ class Staging:
 
     def opaque_files(self, name: str) -> list[str]:
         """Those that were added to the file's imports."""
-        return sorted({declaring_file(full, self._opaque_names) for full in self._opaque.get(name, {}).values()})
+        return self._opaque_files.get(name, [])
 
     def _missing_imports(self) -> dict[str, list[str]]:
         texts = (name for name, source in self._batch.sources.items() if source and not source.descriptor)
@@ -66,9 +67,16 @@ class Staging:
         names = self._batch.imports_of(name, public_only=True)
         return {visible: source for visible in names if (source := self._batch.sources[visible])}
 
-    def _opaque_uses(self, name: str) -> dict[TypeUse, str]:
-        visible = list(self._visible(name).values())
-        return opaque_uses(visible[0], visible, self._missing[name])
+    def _declare_opaque_types(self) -> None:
+        from proto_guard.schema.opaque import declarations, declaring_file, opaque_uses
+
+        for name, missing in self._missing.items():
+            visible = list(self._visible(name).values())
+            self._opaque[name] = opaque_uses(visible[0], visible, missing)
+        declared = {full for uses in self._opaque.values() for full in uses.values()}
+        self.contents.update(declarations(declared))
+        for name, uses in self._opaque.items():
+            self._opaque_files[name] = sorted({declaring_file(full, declared) for full in uses.values()})
 
     def _text(self, name: str, source: Source) -> bytes:
         text = source.text
@@ -78,9 +86,10 @@ class Staging:
         unwanted = _removed_options(text)
         if self._opaque and (name in self._missing or any(map(self._defines_opaque_options, self._visible(name)))):
             uses = self._opaque.get(name, {})
-            unwanted += (token.start for use in uses for token in use.options if token.text in _ENUM_OPTIONS)
+            unwanted += (option.start for use in uses for option, _ in _enum_options(use))
             text, dropped = drop_options(text, self._definitions(name, source), unwanted)
-            self.gaps[name] = Gaps(self._missing.get(name, ()), dropped, _defaults(uses))
+            values = {(use.field, option.text.decode()): value for use in uses for option, value in _enum_options(use)}
+            self.gaps[name] = Gaps(self._missing.get(name, ()), dropped, values, _spellings(uses))
         elif unwanted:
             text, _ = drop_options(text, lambda _: True, unwanted)
         if source.path in self._legacy_enums:
@@ -117,11 +126,16 @@ def _removed_options(text: bytes) -> list[int]:
     return [found.start() for option in _REMOVED_OPTIONS if option in text for found in re.finditer(option, text)]
 
 
-def _defaults(uses: Collection[TypeUse]) -> dict[str, str]:
-    defaults = {}
-    for use in uses:
-        words = [token.text for token in use.options]
-        for before, name, _, value in zip(words, words[1:], words[2:], words[3:], strict=False):
-            if name == b"default" and before in (b"[", b","):
-                defaults[use.field] = value.decode(errors="replace")
-    return defaults
+def _enum_options(use: TypeUse) -> Iterator[tuple[Token, str]]:
+    """Each name, with its value. A message can be required too, so protoc gets to see that."""
+    tokens = use.options
+    for before, name, _, value in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        if before.text in (b"[", b",") and name.text in _ENUM_OPTIONS and value.text != b"LEGACY_REQUIRED":
+            yield name, value.text.decode(errors="replace")
+
+
+def _spellings(uses: Mapping[TypeUse, str]) -> dict[str, set[str]]:
+    spellings: dict[str, set[str]] = {}
+    for use, declared in uses.items():
+        spellings.setdefault(declared, set()).add(use.written)
+    return spellings

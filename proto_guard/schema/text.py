@@ -137,6 +137,13 @@ def scopes(scope: str) -> Iterator[str]:
     yield ""
 
 
+def full_names(written: str, scope: str) -> set[str]:
+    """All that a name may stand for where it is written."""
+    if written.startswith("."):
+        return {written[1:]}
+    return {joined(outer, written) for outer in scopes(scope.strip("."))}
+
+
 def escaped(name: str) -> str:
     """For use between quotes."""
     return re.sub(rb"[^\w/.-]", lambda found: b"\\%03o" % ord(found[0]), name.encode()).decode()

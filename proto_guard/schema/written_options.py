@@ -13,7 +13,7 @@ from proto_guard.schema.model import Element, File
 from proto_guard.schema.option_literals import extensions_named, occurrences
 from proto_guard.schema.option_statements import Setting, settings_by_element
 from proto_guard.schema.option_types import Types, no_types, plain
-from proto_guard.schema.text import joined, scopes
+from proto_guard.schema.text import full_names
 
 Options = Mapping[str, list[Setting]]  # one element's settings, by the option's written name
 
@@ -54,15 +54,8 @@ def namesake(written: str, others: Collection[str], scope: str) -> str | None:
     """Which of the other written names may stand for the same option."""
     if written in others:
         return written
-    meanings = _full_names(written, scope)
-    return next((other for other in others if not meanings.isdisjoint(_full_names(other, scope))), None)
-
-
-def _full_names(written: str, scope: str) -> set[str]:
-    """All that a name may stand for where it is written."""
-    if written.startswith("."):
-        return {written[1:]}
-    return {joined(outer, written) for outer in scopes(scope.strip("."))}
+    meanings = full_names(written, scope)
+    return next((other for other in others if not meanings.isdisjoint(full_names(other, scope))), None)
 
 
 def unread_settings(element: Element, name: str) -> list[Setting]:
@@ -72,7 +65,7 @@ def unread_settings(element: Element, name: str) -> list[Setting]:
     found = []
     for settings in unread_by_element(file).get(owner, {}).values():
         for setting in settings:
-            if name in _full_names(extensions_named(setting)[0], element.scope):
+            if name in full_names(extensions_named(setting)[0], element.scope):
                 found.append(setting)
     return found
 

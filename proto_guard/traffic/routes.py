@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from proto_guard.changes.opaque_types import may_hold_the_same
 from proto_guard.errors import CannotJudge
 from proto_guard.samples.decoded import ANY
 from proto_guard.schema.model import Field, Message
@@ -90,7 +91,7 @@ class Routes:
         if not old.holds_opaque and not new.holds_opaque:
             return
         remedy = "give the folder of its import with `-I DIR`"
-        if old.type_text != new.type_text:
+        if not may_hold_the_same(element(old), element(new)):
             change = f"{new.full_name} changed from {old.type_text} to {new.type_text}"
             raise CannotJudge(f"{change}, and the definition of a type is missing", remedy)
         self._notices.append(f"the content of {element(new).type_text} was not compared, as it is missing: {remedy}")

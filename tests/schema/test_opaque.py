@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import proto, run, write
+from support import guard, proto, run, write
 
 from proto_guard.schema.outline import Outline
 
@@ -68,12 +68,126 @@ def test_an_rpc_that_changes_between_opaque_types_blocks_at_wire(repo):
     assert result.rules == ["rpc-request-changed"]
 
 
-def test_another_spelling_of_the_name_is_the_same_type(repo):
-    spellings = ("mint.v1.Token", ".mint.v1.Token", "v1.Token")
-    repo.commit({"till.proto": proto(IMPORT + sale("mint.v1.Token price = 1;"), package="mint.till")})
-    for spelling in spellings:
-        repo.write({"till.proto": proto(IMPORT + sale(f"{spelling} price = 1; /* edited */"), package="mint.till")})
-        assert repo.check().findings == []
+SAME, UNSURE, OTHER = [], ["warning"], ["error"]
+PLACES = {
+    "field": "message Sale { optional TYPE price = 1; }",
+    "map": "message Sale { map<string, TYPE> prices = 1; }",
+    "rpc": "message Sale { } service Till { rpc Pay(Sale) returns (TYPE); }",
+    "extension": "extend TYPE { optional int32 tip = 100; }",
+}
+
+
+def severities(tmp_path, old, new):
+    """Of the findings at `wire`. Each side is the body of till.proto, and then any other files."""
+    for side, (body, *others) in (("old", old), ("new", new)):
+        write(tmp_path / side, {"till.proto": proto(body, "proto2", "mint.till"), **dict(others)})
+    result = guard(tmp_path, "compare", "old", "new", "--level", "wire", "--format", "json")
+    return [finding["severity"] for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("place", "before", "after", "expected"),
+    [
+        ("field", "mint.v1.Token", ".mint.v1.Token", SAME),
+        ("field", "mint.v1.Token", "v1.Token", UNSURE),
+        ("field", "Token.Kind", "till.Token.Kind", UNSURE),
+        ("field", "Token", "other.Token", OTHER),
+        ("field", "mint.till.Token", "mint.Token", OTHER),
+        ("field", ".Token", "mint.Token", OTHER),
+        *((place, "Token", ".mint.Token", UNSURE) for place in PLACES),
+        *((place, "mint.v1.Token", "mint.v2.Token", OTHER) for place in PLACES),
+    ],
+)
+def test_two_names_differ_unless_they_can_mean_one_type(tmp_path, place, before, after, expected):
+    old, new = ([IMPORT + PLACES[place].replace("TYPE", kind)] for kind in (before, after))
+    assert severities(tmp_path, old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("imports", "written", "expected"),
+    [
+        (IMPORT + 'import "till/v1/more.proto";', "v1.Token", SAME),
+        (IMPORT + 'import "near.proto";', "v1.Token", SAME),
+        (IMPORT + "message More { optional mint.v1.Coin coin = 1; }", "v1.Token", SAME),
+        ('import "mint/token.proto";', "mint.v1.Token", SAME),
+        ('import "mint/token.proto";', "Token", UNSURE),
+    ],
+)
+def test_a_name_that_stays_as_written_never_blocks(tmp_path, imports, written, expected):
+    near = ("near.proto", proto("", package="mint.v1"))
+    body = sale(f"optional {written} price = 1;")
+    assert severities(tmp_path, [IMPORT + body, near], [imports + body, near]) == expected
+
+
+@pytest.mark.parametrize(
+    ("place", "written", "package", "definition"),
+    [
+        *((place, "Token", "mint", "message Token { extensions 100; }") for place in PLACES),
+        ("field", "v1.Token", "mint.v1", "enum Token { NONE = 0; }"),
+        ("map", "Token", "", "enum Token { NONE = 0; }"),
+    ],
+)
+def test_finding_the_import_changes_no_type(tmp_path, place, written, package, definition):
+    body = 'import "lib.proto";' + PLACES[place].replace("TYPE", written)
+    assert severities(tmp_path, [body], [body, ("lib.proto", proto(definition, "proto2", package))]) == SAME
+
+
+def test_a_namesake_of_ones_own_is_another_type(tmp_path):
+    body = IMPORT + sale("optional Token a = 1;")
+    assert severities(tmp_path / "top", [body], [body + "message Token { }"]) == OTHER
+    assert severities(tmp_path / "nested", [body], [body.replace("{", "{ enum Token { NONE = 0; }")]) == OTHER
+
+
+def test_correcting_the_path_of_an_import_does_not_block(tmp_path):
+    library = ("lib.proto", proto("message Token { }", package="mint"))
+    old, new = ([f'import "{name}.proto";' + sale("optional Token a = 1;"), library] for name in ("lbi", "lib"))
+    assert severities(tmp_path, old, new) == UNSURE
+
+
+@pytest.mark.parametrize("home", ["till.proto", "price.proto"])
+def test_ones_own_type_does_not_turn_opaque_when_it_is_deleted(repo, home):
+    files = {"till.proto": proto(IMPORT + 'import "price.proto";' + sale("Price a = 1;")), "price.proto": proto("")}
+    repo.commit({**files, home: files[home] + "enum Price { FREE = 0; }"})
+    repo.write(files)
+    result = repo.check("--level", "wire")
+    assert (result.code, f"depot.Price, which is gone from {home}" in result.err) == (2, True)
+
+
+def test_moving_ones_own_type_to_a_missing_import_is_a_break(repo):
+    before, after = sale("Price a = 1;") + "message Price { }", IMPORT + sale("Price a = 1;")
+    findings = edit(repo, before, after, "--level", "wire", imports="").findings
+    assert ("field-type-changed", "error") in [(it["rule"], it["severity"]) for it in findings]
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ("strng a = 1; Token b = 2;", '"strng" is not defined'),
+        ("String a = 1;", "did you mean string?"),
+        ("Slae a = 1;", "did you mean Sale?"),
+        ("Sales a = 1; Token b = 2;", None),
+        ("depot.Sales a = 1; uuid b = 2;", None),
+    ],
+)
+def test_a_slip_in_a_known_name_is_refused_before_it_is_committed(repo, fields, said):
+    result = edit(repo, sale(""), sale(fields))
+    assert (result.code, (said or "import not found") in result.err) == (2 if said else 0, True)
+
+
+def test_a_name_like_a_known_one_is_borne_once_it_is_committed(repo):
+    assert edit(repo, sale("Sales a = 1;"), sale("Sales a = 1; bool paid = 2;")).code == 0
+
+
+def test_a_misspelt_scalar_that_was_committed_may_be_corrected(repo):
+    repo.commit({"till.proto": proto(IMPORT + sale(""))})
+    assert edit(repo, sale("strng note = 1;"), sale("string note = 1;")).code == 0
+
+
+def test_an_opaque_type_may_have_the_features_of_an_enum(repo):
+    fields = "Kind a = 1 [features.field_presence = IMPLICIT];"
+    fields += "repeated Kind b = 2 [features.repeated_field_encoding = PACKED];"
+    [finding] = edit(repo, sale(fields), sale(fields.replace("IMPLICIT", "EXPLICIT")), syntax="2023").findings
+    assert (finding["rule"], finding["severity"]) == ("field-presence-changed", "warning")
 
 
 def test_a_witness_leaves_an_opaque_field_unset(repo):
@@ -81,16 +195,18 @@ def test_a_witness_leaves_an_opaque_field_unset(repo):
     assert (finding["severity"], finding["witness"]) == ("error", None)
 
 
-def test_fixtures_leave_an_opaque_field_unset_and_outlive_the_imports_arrival(repo):
+@pytest.mark.parametrize("written", ["mint.v1.Token", "Token"])
+def test_fixtures_leave_an_opaque_field_unset_and_outlive_the_imports_arrival(repo, written):
     repo.write({"proto-guard.toml": '[fixtures]\ndir = "golden"'})
-    repo.write({"till.proto": proto(IMPORT + sale("int64 qty = 1; mint.v1.Token price = 2;"))})
+    repo.write({"till.proto": proto(IMPORT + sale(f"int64 qty = 1; {written} price = 2;"))})
     assert repo.guard("fixtures", "update").code == 0
     samples = [path.read_bytes() for path in (repo.root / "golden").rglob("typical.binpb")]
     assert [sample[0] for sample in samples] == [0x08]
     assert b"\x12\x00" not in samples[0]
     repo.commit()
     assert repo.guard("fixtures", "verify").code == 0
-    repo.write({"mint/v1/token.proto": proto("enum Token { NONE = 0; }", package="mint.v1")})
+    package = written.rpartition(".")[0] or "depot"
+    repo.write({"mint/v1/token.proto": proto("enum Token { NONE = 0; }", package=package)})
     assert repo.guard("fixtures", "update").code == 0
     assert repo.guard("fixtures", "verify").code == 0
     assert len(list((repo.root / "golden").rglob("depot.Sale/*/generation.json"))) == 2
