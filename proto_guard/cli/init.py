@@ -21,7 +21,7 @@ from proto_guard.cli.init_step import Step
 from proto_guard.cli.init_survey import Account, account, judged_paths, survey
 from proto_guard.cli.init_texts import PLACEHOLDER, Survey
 from proto_guard.config.globs import is_within
-from proto_guard.config.load import has_our_table, load_settings
+from proto_guard.config.load import has_our_table, load_settings, with_inner_files
 from proto_guard.console import ProgressLine, printable, tell
 from proto_guard.errors import CannotJudge
 from proto_guard.files import OWN_FILE, PYPROJECT, inside, read_if_present, write_atomically
@@ -101,7 +101,8 @@ def _workspace(snapshot: Snapshot) -> Workspace:
 def _with_configuration(workspace: Workspace, step: Step) -> Workspace:
     if not step.data:
         return workspace
-    return workspace.with_settings(load_settings(workspace.root, {step.path: step.data}.get), workspace.settings.buf)
+    settings = load_settings(workspace.root, {step.path: step.data}.get)
+    return workspace.with_settings(with_inner_files(settings, workspace.candidate.snapshot))
 
 
 def _account(workspace: Workspace, folders: Sequence[Folder]) -> Account:

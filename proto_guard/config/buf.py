@@ -71,6 +71,21 @@ class BufWorkspace:
         """Whether the file is in a module, or no buf file speaks for its folder."""
         return self._module_of(path) is not None or not self._modules_over(posixpath.dirname(path))
 
+    def builds(self, path: str) -> bool:
+        """Whether a module takes the file in, judged or not."""
+        module = self._module_of(path)
+        return bool(module and not any(is_within(path, folder) for folder in module.excludes))
+
+    def read_all(self) -> None:
+        """Raises now for a mistake in any file that speaks for a schema."""
+        for file in self._files:
+            if self._may_hold_a_schema(folder := posixpath.dirname(file) or "."):
+                self._modules_over("" if folder == "." else folder)
+
+    @cached_property
+    def texts(self) -> dict[str, bytes | None]:
+        return {file: self._snapshot.read_any(file) for file in self._files}
+
     def excludes(self, path: str) -> bool:
         module = self._module_of(path)
         return bool(module and _excluded(path, module))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from proto_guard.config.globs import Globs
+from proto_guard.config.globs import Globs, is_within
 from proto_guard.config.policy import Layer
 from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings, Settings, Waiver
 from proto_guard.config.table import Table, normal_path
@@ -27,10 +28,8 @@ if TYPE_CHECKING:
 
 _REMOVALS: tuple[Literal["never", "deprecated"], ...] = ("never", "deprecated")
 _POLICY_KEYS = ("level", "readers", "rules", "languages", "json_readers")
-_KEYS = (
-    *_POLICY_KEYS, "fail_on", "against", "shipped", "allow_removal", "roots", "include", "exclude",
-    "protected_options", "override", "lineage", "allow", "fixtures",
-)  # fmt: skip
+_ROOT_KEYS = ("fail_on", "against", "shipped", "allow_removal", "protected_options", "allow", "fixtures")
+_KEYS = (*_POLICY_KEYS, "roots", "include", "exclude", "override", "lineage", *_ROOT_KEYS)
 _MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
 _LONG_KEY = r"""(?m)(?:^|^[ \t]*\[\[?|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
 _OUR_TABLE = regex(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
@@ -39,11 +38,11 @@ _OUR_TABLE = regex(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']
 def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path | None = None) -> Settings:
     """`read` gives a file at the top of the repository; `chosen` is --config."""
     if chosen:
-        return _parsed(base, chosen, str(chosen), _read_chosen(chosen))
+        return parse_settings(base, chosen, str(chosen), _read_chosen(chosen))
     if (own := read(OWN_FILE)) is not None:
-        return _parsed(base, base / OWN_FILE, OWN_FILE, own)
+        return parse_settings(base, base / OWN_FILE, OWN_FILE, own)
     if (pyproject := read(PYPROJECT)) and has_our_table(pyproject):
-        return _parsed(base, base / PYPROJECT, PYPROJECT, pyproject)
+        return parse_settings(base, base / PYPROJECT, PYPROJECT, pyproject)
     return Settings(base)
 
 
@@ -53,7 +52,7 @@ def _read_chosen(chosen: Path) -> bytes:
     return read_whole(chosen, CONFIGURATION)
 
 
-def _parsed(base: Path, file: Path, label: str, data: bytes) -> Settings:
+def parse_settings(base: Path, file: Path, label: str, data: bytes) -> Settings:
     document = Table(parse_toml(label, data), label)
     if "proto-guard" in document.table("tool").data:
         return _settings(base, file, document.table("tool").table("proto-guard"))
@@ -64,12 +63,39 @@ def settings_on_disk(folder: Path, chosen: Path | None = None) -> Settings:
     return load_settings(folder, partial(read_if_present, folder), chosen)
 
 
-def load_buf(snapshot: Snapshot) -> BufWorkspace | None:
+def with_inner_files(settings: Settings, snapshot: Snapshot, *, read_projects: bool = True) -> Settings:
+    """With what the files among the schemas say: buf's, and ours in the folders of projects."""
+    settings = settings._replace(buf=_load_buf(snapshot))
+    for file in sorted(snapshot.named(OWN_FILE), key=len) if read_projects else ():
+        folder = posixpath.dirname(file)
+        # One that speaks for no judged schema may be a dependency's, or an example.
+        applies = folder and any(settings.judges(path) for path in snapshot.ids if is_within(path, folder))
+        if applies and (data := snapshot.read_any(file)) is not None:
+            settings = _with_project(settings, _project(snapshot.root, folder, file, data))
+    return settings
+
+
+def _load_buf(snapshot: Snapshot) -> BufWorkspace | None:
     if files := [path for name in BUF_FILES for path in snapshot.named(name)]:
         from proto_guard.config.buf import BufWorkspace
 
         return BufWorkspace(snapshot, files)
     return None
+
+
+def _project(root: Path, folder: str, file: str, data: bytes) -> Settings:
+    table = Table(parse_toml(file, data), file)
+    for key in filter(table.data.__contains__, _ROOT_KEYS):
+        raise table.error(key, "can be set only at the repository's root", f"move it to the {OWN_FILE} there")
+    return _settings(root / folder, root / file, table)._replace(folder=folder)
+
+
+def _with_project(settings: Settings, project: Settings) -> Settings:
+    lineages = [
+        lineage._replace(versions=tuple(normal_path(f"{project.folder}/{it}") for it in lineage.versions))
+        for lineage in project.lineages
+    ]
+    return settings._replace(projects=[*settings.projects, project], lineages=[*settings.lineages, *lineages])
 
 
 def has_our_table(pyproject: bytes) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from proto_guard.config.globs import Globs, is_within
 from proto_guard.config.policy import Layer, Policy
+from proto_guard.config.table import normal_path
 from proto_guard.levels import Severity
 from proto_guard.quick import NamedTuple
 
@@ -68,14 +69,37 @@ class Settings(NamedTuple):
     lineages: Sequence[Lineage] = ()
     waivers: Sequence[Waiver] = ()
     fixtures: FixtureSettings | None = None
+    folder: str = ""  # where a project's file lies, from the repository's root
+    projects: Sequence[Settings] = ()  # those of the files in folders below, the outermost first
     buf: BufWorkspace | None = None
     buf_gen: BufGen | None = None
 
+    def over(self, path: str) -> Iterator[tuple[Settings, str]]:
+        """The settings of each file that speaks for this path, the outermost first, with the path from there."""
+        yield self, path
+        for project in self.projects:
+            if is_within(path, project.folder):
+                yield project, path.removeprefix(f"{project.folder}/")
+
+    @property
+    def included(self) -> list[str]:
+        """All that any file's `include` names, from the repository's root."""
+        inner = (normal_path(f"{project.folder}/{path}") for project in self.projects for path in project.include)
+        return [*self.include, *inner]
+
+    @property
+    def layout(self) -> object:
+        """All that bears on import names and on what imports mean."""
+        ours = [(it.folder, it.roots, it.include) for it in (self, *self.projects) if it.roots or it.include]
+        return ours, self.buf and self.buf.texts
+
     def policy_for(self, path: str, lineage: Lineage | None = None) -> Policy:
-        policy = self.top.over(self.buf.policy_for(path) if self.buf else Policy())
-        for paths, layer in self.overrides:
-            if path in paths:
-                policy = layer.over(policy)
+        policy = self.buf.policy_for(path) if self.buf else Policy()
+        for settings, inner_path in self.over(path):
+            policy = settings.top.over(policy)
+            for paths, layer in settings.overrides:
+                if inner_path in paths:
+                    policy = layer.over(policy)
         policy = self.flags.over(policy)
         return lineage.layer.over(policy) if lineage else policy
 
@@ -98,16 +122,30 @@ class Settings(NamedTuple):
             allow_removal="never",
         )
 
+    def leaves_out(self, path: str) -> bool:
+        """Whether `exclude` or `include` names this file, which is then importable but not judged."""
+        for settings, inner_path in self.over(path):
+            if inner_path in settings.exclude or any(is_within(inner_path, folder) for folder in settings.include):
+                return True
+        return False
+
     def excludes(self, path: str) -> bool:
-        """Whether configuration names this file as one that is importable but not judged."""
-        if path in self.exclude or any(is_within(path, folder) for folder in self.include):
-            return True
-        return bool(self.buf and self.buf.excludes(path))
+        """The same, by buf's files too."""
+        return self.leaves_out(path) or bool(self.buf and self.buf.excludes(path))
 
     def overlooks(self, path: str) -> bool:
         """Whether the file is left out only by being in none of buf's modules."""
         return not self.judges(path) and not self.excludes(path)
 
     def judges(self, path: str) -> bool:
-        in_scope = not self.buf or self.buf.covers(path) or any(is_within(path, root) for root in self.roots)
-        return in_scope and not self.excludes(path)
+        if self.excludes(path):
+            return False
+        if not self.buf or self.buf.covers(path):
+            return True
+        return any(is_within(inner_path, root) for settings, inner_path in self.over(path) for root in settings.roots)
+
+    def drops(self, path: str, earlier: Settings) -> bool:
+        """Whether buf built the file under the earlier settings, and no longer does. Its code is then gone."""
+        if not self.buf or self.buf.builds(path) or self.judges(path) or self.leaves_out(path):
+            return False
+        return bool(earlier.buf and earlier.buf.builds(path) and earlier.judges(path))

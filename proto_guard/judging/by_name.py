@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Hashable
 from proto_guard.changes.files import definitions
 from proto_guard.changes.importers import ImportIndex
 from proto_guard.config.globs import is_within
-from proto_guard.config.import_paths import import_paths
 from proto_guard.files import path_inside
 from proto_guard.judging.scope import Broken
 from proto_guard.judging.workspace import Workspace
@@ -67,8 +66,7 @@ class NamedScope:
         return file if file.name in self._shared_names else file.name
 
     def _compiler(self, side: Snapshot, other: Snapshot, known_names: Collection[str]) -> Compiler:
-        is_baseline = side is not self._workspace.candidate.snapshot
-        paths = import_paths(self._settings, side, is_baseline=is_baseline, other=other)
+        paths = self._workspace.import_paths(side, other)
         # What generated code never holds must not count as a change.
         stripped = isinstance(side, ServerSnapshot) or isinstance(other, ServerSnapshot)
         return Compiler(side, paths._replace(known_names=known_names), retain_options=not stripped)

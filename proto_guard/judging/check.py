@@ -19,10 +19,6 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     is_tracked = isinstance(workspace.candidate.snapshot, TrackedSnapshot)  # else no git, or texts not yet written
     starts = starts_of(workspace, baselines) if is_tracked else []
     reconfigured = [start for start in starts if differs(workspace, start)]
-    for start in reconfigured:
-        from proto_guard.judging.settings.imports import note_unseen_redirects
-
-        note_unseen_redirects(workspace, start)
     verdict = _verdict(workspace, baselines, comparisons)
     if not verdict.ok:
         from proto_guard.judging.hints import shipped_only_here
@@ -39,7 +35,7 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
 
         notices = loosening_notices(workspace, verdict, baselines, reconfigured, judge_schemas)
         verdict = verdict._replace(notices=[*verdict.notices, *notices])
-    if workspace.settings.overrides and (reconfigured or workspace.options.all_files):
+    if reconfigured or workspace.options.all_files:
         from proto_guard.judging.settings.overrides import unmatched_overrides
 
         verdict = verdict._replace(notices=[*verdict.notices, *unmatched_overrides(workspace, baselines)])

@@ -10,10 +10,10 @@ from proto_guard.config.globs import is_within
 from proto_guard.config.settings import Lineage
 from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge
+from proto_guard.judging.layout import layout_change
 from proto_guard.judging.lineages import version_paths
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.scope import Broken, Scope, compile_scopes
-from proto_guard.judging.settings.files import differs
 from proto_guard.judging.unjudged import (
     note_absent_submodules,
     note_if_nothing_is_judged,
@@ -27,7 +27,6 @@ from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.snapshots.git import Incoming
 from proto_guard.snapshots.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
-from proto_guard.snapshots.tracked import TrackedSnapshot
 
 if TYPE_CHECKING:
     from proto_guard.changes.pairing import Changes, Guidance
@@ -110,8 +109,7 @@ def between(
     for old in olds:
         if _pair_by_path(workspace, old.snapshot, new.snapshot):
             sides = workspace.compiler(old, beside=new), workspace.compiler(new, beside=old)
-            redirected = _redirected(workspace, old) if new is workspace.candidate and only is None else ()
-            scopes[old] = Scope(workspace, *sides, only, redirected)
+            scopes[old] = Scope(workspace, *sides, only)
     compile_scopes(workspace, list(scopes.values()), meanwhile)
     for scope in scopes.values():
         note_absent_submodules(workspace, scope.old, scope.new)
@@ -125,6 +123,8 @@ def on_files(
     from proto_guard.changes.pairing import Changes
 
     present = {side: sorted(side.snapshot.ids.keys() & paths) for side in (old, new)}
+    dropped = layout_change(workspace, old, new, paths).dropped
+    present[new] = [path for path in present[new] if path not in dropped]
     compile_together([Request(side, own) for side, own in present.items()], workspace.progress)
     failing = {*old.failures, *new.failures}
     old_files, new_files = ([side.files[path] for path in present[side] if path not in failing] for side in (old, new))
@@ -153,18 +153,6 @@ def _pair_by_path(workspace: Workspace, old: Snapshot, new: Snapshot) -> bool:
     if workspace.checkout:
         return old.is_from_git and new.is_from_git
     return isinstance(old, FolderSnapshot) and isinstance(new, FolderSnapshot)
-
-
-def _redirected(workspace: Workspace, baseline: Version) -> Collection[str]:
-    """The files whose imports mean something else in the candidate. Only changed settings cost anything."""
-    has_roots = workspace.settings.roots or workspace.settings.buf  # else both sides look in the same places
-    is_tracked = isinstance(workspace.candidate.snapshot, TrackedSnapshot)
-    if not (has_roots and is_tracked and differs(workspace, baseline)):
-        return ()
-
-    from proto_guard.judging.settings.imports import redirected_importers
-
-    return redirected_importers(workspace, baseline)
 
 
 def _by_path(workspace: Workspace, old: Version, scope: Scope) -> Comparison:
@@ -208,11 +196,17 @@ def _with_same_schemas(workspace: Workspace, baselines: Sequence[Version]) -> li
     groups: list[list[Version]] = []
     for baseline in baselines:
         previous = groups[-1][0] if groups and baseline.is_release else None
-        if previous and not difference(previous.snapshot, baseline.snapshot, workspace.settings.include):
+        if previous and _are_alike(workspace, previous.snapshot, baseline.snapshot):
             groups[-1].append(baseline)
         else:
             groups.append([baseline])
     return groups
+
+
+def _are_alike(workspace: Workspace, one: Snapshot, other: Snapshot) -> bool:
+    if difference(one, other, workspace.settings.included):
+        return False
+    return workspace.settings_of(one).layout == workspace.settings_of(other).layout
 
 
 def _check_selection(workspace: Workspace, baselines: Sequence[Version]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import posixpath
 from collections.abc import Collection
 from pathlib import Path
@@ -57,17 +58,23 @@ def can_concern(repository: Repository, old: str | None, new: str | None, chosen
     if not _may_act_through_pointers(repository, touched, new):
         return False
 
+    from proto_guard.config.load import with_inner_files
+    from proto_guard.config.settings import Settings
     from proto_guard.snapshots.tracked import Checkout, IndexSnapshot
 
     checkout = Checkout(repository)
     before = checkout.at(old and repository.commit(old))
-    return bool(difference(before, checkout.at(new) if new else IndexSnapshot(checkout)))
+    after = checkout.at(new) if new else IndexSnapshot(checkout)
+    included: list[str] = []
+    with contextlib.suppress(CannotJudge):  # a mistake there is for a change to the schemas to report
+        included = with_inner_files(Settings(repository.root), after).included
+    return bool(difference(before, after, included))
 
 
 def _may_act_through_pointers(repository: Repository, touched: Touched, new: str | None) -> bool:
-    """A submodule or a link changes schemas without a .proto path in the diff, and so does a link's target."""
+    """A submodule, a link, its target or what a project includes changes schemas without a .proto path in the diff."""
     listing = repository.tree(new) if new else repository.staged_schemas()
-    return touched.has_pointers or bool(listing.schema_links())
+    return touched.has_pointers or bool(listing.schema_links() or listing.ending(f"/{OWN_FILE}"))
 
 
 def _names_an_input(paths: Collection[str], root: Path, chosen: Path | None) -> bool:
@@ -88,7 +95,7 @@ def _names_an_input(paths: Collection[str], root: Path, chosen: Path | None) -> 
 
 def configured_inputs(settings: Settings, root: Path) -> list[str]:
     """The configuration file, and the files and folders that it names."""
-    places = list(settings.include)
+    places = settings.included
     if own := settings.file and path_inside(settings.file, root):
         places.append(own)
     if settings.fixtures:

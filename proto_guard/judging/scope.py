@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from proto_guard.changes.importers import ImportIndex
 from proto_guard.changes.reach import reached_by
-from proto_guard.config.load import load_buf
-from proto_guard.errors import CannotJudge
+from proto_guard.judging.layout import layout_change
 from proto_guard.judging.lost_imports import lost_import
 from proto_guard.judging.relevance import difference
 from proto_guard.judging.workspace import Workspace
@@ -15,7 +14,6 @@ from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.schema.model import File
 from proto_guard.schema.text import is_template, tidy
-from proto_guard.snapshots.snapshot import Snapshot
 
 # Up to this many files, source positions come with the first compilation rather than a second.
 _FEW_FILES = 40
@@ -31,32 +29,32 @@ class Broken(NamedTuple):
 
 
 class Scope:
-    """The files that two sides are compared on. `only` narrows the edits that it starts from.
+    """The files that two sides are compared on. `only` narrows the edits that it starts from."""
 
-    `redirected` are the files whose imports a change of settings has given another meaning.
-    """
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        old: Compiler,
-        new: Compiler,
-        only: Collection[str] | None = None,
-        redirected: Collection[str] = (),
-    ) -> None:
+    def __init__(self, workspace: Workspace, old: Compiler, new: Compiler, only: Collection[str] | None = None) -> None:
         self.old = old
         self.new = new
         self._workspace = workspace
-        self._redirected = redirected
         self._settings = settings = workspace.settings
-        self._edited, self._dependencies = difference(old.snapshot, new.snapshot, settings.include)
+        self._layout = layout_change(workspace, old, new, only)
+        self._edited, self._dependencies = difference(old.snapshot, new.snapshot, settings.included)
         if only is not None:
             self._edited, self._dependencies = self._edited.intersection(only), set()
         vanished = self._edited - new.snapshot.ids.keys()
         # A module that moved or went is no longer in buf.yaml, and still counts as what it was.
-        self._in_former_module = _covered(old.snapshot, list(filter(settings.overlooks, vanished)))
-        self.changed = set(filter(self._judges, self._edited))
+        earlier = workspace.settings_of(old.snapshot)
+        self._in_former_module = {
+            path
+            for path in vanished
+            if settings.drops(path, earlier) or (settings.overlooks(path) and earlier.judges(path))
+        }
+        self.changed = {*filter(self._judges, self._edited), *self._layout.renamed, *self._layout.dropped}
         self.paths: set[str] = set()
+        if dropped := sorted(filter(workspace.selects, self._layout.dropped)):
+            workspace.notices.append(
+                f"buf's configuration no longer builds {dropped[0]}, which so counts as deleted; "
+                "to only stop checking a file, list it under `breaking.ignore`, or under `exclude` in proto-guard.toml"
+            )
 
     def _judges(self, path: str) -> bool:
         if self._is_judged_through_its_target(path):
@@ -75,7 +73,8 @@ class Scope:
 
     def on(self, side: Compiler, paths: Iterable[str] | None = None) -> list[str]:
         """Those of the paths, by default the scope's, that the side has."""
-        return sorted(side.snapshot.ids.keys() & (self.paths if paths is None else paths))
+        present = side.snapshot.ids.keys() & (self.paths if paths is None else paths)
+        return sorted(present.difference(self._layout.dropped) if side is self.new else present)
 
     @property
     def broken(self) -> Broken:
@@ -102,8 +101,8 @@ class Scope:
         if self._workspace.options.all_files:
             yield from self._add(set(filter(wanted, present)))
             return
-        if self._redirected:
-            affected = {*self._redirected, *index.importers(self._redirected, transitive=True)}
+        if redirected := self._layout.redirected:
+            affected = {*redirected, *index.importers(redirected, transitive=True)}
             yield from self._add(set(filter(wanted, affected)))
         latest = self._edited  # also those that are not judged: a judged file may import them
         # Their edits count where a judged field holds their types, at any depth.
@@ -135,15 +134,6 @@ def _is_template(path: str, *sides: Compiler) -> bool:
     """A schema that was turned into a template is a broken schema."""
     texts = (side.snapshot.read(path) for side in sides if path in side.snapshot.ids)
     return all(is_template(tidy(text)) for text in texts)
-
-
-def _covered(baseline: Snapshot, paths: list[str]) -> set[str]:
-    """Those of the paths that the baseline's own buf files did not leave out."""
-    buf = load_buf(baseline) if paths else None
-    try:
-        return {path for path in paths if not buf or (buf.covers(path) and not buf.excludes(path))}
-    except CannotJudge:
-        return set(paths)
 
 
 def compile_scopes(workspace: Workspace, scopes: Sequence[Scope], meanwhile: Callable[[], None]) -> None:

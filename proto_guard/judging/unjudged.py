@@ -27,9 +27,9 @@ def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
         return
     changed = snapshot.ids.keys() & difference(baseline.snapshot, snapshot).schemas
     path = min(changed or snapshot.ids)
-    if any(is_within(path, folder) for folder in settings.include):
+    if any(is_within(path, folder) for folder in settings.included):
         why = "is under `include`, which lists files to import, not files to judge"
-    elif path in settings.exclude:
+    elif settings.leaves_out(path):
         why = "is under `exclude`"
     else:
         why = "is ignored by buf's configuration, or in none of its modules"

@@ -7,30 +7,27 @@ import copy
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from proto_guard import shell
 from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.globs import is_within
 from proto_guard.config.import_paths import import_paths
-from proto_guard.config.load import load_buf, load_settings, settings_on_disk
+from proto_guard.config.load import load_settings, parse_settings, settings_on_disk, with_inner_files
 from proto_guard.config.policy import NOTHING, Layer
 from proto_guard.config.settings import Settings
 from proto_guard.config.version_patterns import expanded
 from proto_guard.console import Progress, no_progress
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.files import OWN_FILE, path_inside
 from proto_guard.judging.options import Options
 from proto_guard.judging.versions import Version
 from proto_guard.schema.compiler import Compiler
+from proto_guard.schema.imports import ImportPaths
 from proto_guard.snapshots.git import Repository
 from proto_guard.snapshots.places import Places
 from proto_guard.snapshots.snapshot import Snapshot
 from proto_guard.snapshots.tracked import Checkout, IndexSnapshot, TrackedSnapshot, WorkTreeSnapshot
 from proto_guard.urls import without_credentials
-
-if TYPE_CHECKING:
-    from proto_guard.config.buf import BufWorkspace
 
 
 class Workspace:
@@ -44,11 +41,12 @@ class Workspace:
         self.progress = progress
         self.root = snapshot.root
         self.checkout = snapshot.checkout if isinstance(snapshot, TrackedSnapshot) else None
-        self._configure(options, settings, load_buf(snapshot))
-        self._import_settings = self.settings  # copies share the compilers, so they must agree on imports
+        self._configure(options, with_inner_files(settings, snapshot, read_projects=not options.config))
+        self._today = self.settings  # copies share the compilers, so they must agree on imports
+        self._own_settings = {snapshot: self.settings}
         self._compilers: dict[Snapshot, Compiler] = {}
 
-    def _configure(self, options: Options, settings: Settings, buf: BufWorkspace | None) -> None:
+    def _configure(self, options: Options, settings: Settings) -> None:
         self.options = options
         self.configured = settings  # without the flags
         self.settings = settings._replace(
@@ -58,7 +56,6 @@ class Workspace:
             against_is_given=bool(options.against) or settings.against_is_given,
             shipped=tuple(map(without_credentials, options.shipped or settings.shipped)),  # notices repeat them
             import_flags=[options.folder / path for path in options.imports],
-            buf=buf,
             buf_gen=BufGen(self.candidate.snapshot),
             lineages=expanded(settings.lineages, self.candidate.snapshot.ids),
         )
@@ -90,27 +87,54 @@ class Workspace:
         """The candidate's, by default. `beside` is the other side, whose files must not pass for this one's."""
         snapshot = (version or self.candidate).snapshot
         if snapshot not in self._compilers:
-            is_baseline = snapshot is not self.candidate.snapshot
-            other = beside.snapshot if beside else None
-            paths = import_paths(self._import_settings, snapshot, is_baseline=is_baseline, other=other)
-            self._compilers[snapshot] = Compiler(snapshot, paths)
+            self._compilers[snapshot] = Compiler(snapshot, self.import_paths(snapshot, beside and beside.snapshot))
         return self._compilers[snapshot]
+
+    def import_paths(self, snapshot: Snapshot, other: Snapshot | None) -> ImportPaths:
+        today = None if snapshot is self.candidate.snapshot else self._today
+        return import_paths(self.settings_of(snapshot), snapshot, today, other)
+
+    def settings_of(self, snapshot: Snapshot) -> Settings:
+        """A side's own. A past mistake in them must not block its repair, so they then count as none."""
+        if snapshot not in self._own_settings:
+            try:
+                settings = self._read_settings(snapshot)
+            except Unreadable:
+                raise
+            except CannotJudge:
+                settings = Settings(snapshot.root)
+            self._own_settings[snapshot] = settings._replace(import_flags=self._today.import_flags)
+        return self._own_settings[snapshot]
+
+    def _read_settings(self, snapshot: Snapshot) -> Settings:
+        chosen = _chosen_file(self.options)
+        if not chosen:
+            settings = load_settings(snapshot.root, snapshot.read_any)
+        elif (path := path_inside(chosen, self.root)) and (data := snapshot.read_any(path)) is not None:
+            settings = parse_settings(snapshot.root, chosen, path, data)
+        else:  # it has no history
+            settings = self._today
+        settings = with_inner_files(settings, snapshot, read_projects=not chosen)
+        if settings.buf:
+            settings.buf.read_all()
+        return settings
 
     def with_candidate(self, snapshot: Snapshot) -> Workspace:
         edited = copy.copy(self)
         edited.candidate = self.candidate._replace(snapshot=snapshot)
+        self._own_settings[snapshot] = self._today
         return edited
 
-    def with_settings(self, configured: Settings, buf: BufWorkspace | None) -> Workspace:
+    def with_settings(self, configured: Settings) -> Workspace:
         """A copy with notices of its own, for a trial whose remarks are not the run's."""
         trial = copy.copy(self)
-        trial._configure(self.options, configured, buf)
+        trial._configure(self.options, configured)
         return trial
 
     def with_options(self, options: Options) -> Workspace:
         """Likewise. The candidate stays, whatever the options say."""
         trial = copy.copy(self)
-        trial._configure(options, self.configured, self.settings.buf)
+        trial._configure(options, self.configured)
         return trial
 
     def leave_unjudged(self, changed: Iterable[str], why: str) -> None:

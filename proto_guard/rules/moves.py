@@ -40,8 +40,8 @@ def outer_class_lost(gone: File, context: Context) -> list[Harm]:
 @rule(
     "file-moved", Kept, File, level="package", relocates=True,
     why="The file's import name changed, and with it the generated module, header or import path (`source`). Java's "
-    "outer class is named after the file (`package`). Moving a whole import root changes no import name, and is not "
-    "a break.",
+    "outer class is named after the file (`package`). A new root in the settings changes import names too. Moving a "
+    "whole root with its files changes none, and is not a break.",
     fix="Move it back. A file at the old path with an `import public` of the new one keeps Python and C++ working, "
     "and java_outer_classname keeps Java's.",
     before="message Crate { }",
@@ -49,7 +49,13 @@ def outer_class_lost(gone: File, context: Context) -> list[Harm]:
 )  # fmt: skip
 def file_moved(pair: Kept[File], context: Context) -> Iterator[Claim]:
     old, new, pairing = pair.old, pair.new, context.pairing
-    if pairing.side_by_side or pairing.same_file(old, new) or old.name == new.name:
+    if pairing.side_by_side or old.name == new.name:
+        return
+    if pairing.same_file(old, new):
+        if old.path == new.path and None not in (old.root, new.root):
+            change = f'"{old.name}" -> "{new.name}"'
+            message = f'{old.path} is now imported as "{new.name}", not "{old.name}"'
+            yield Claim(message, f"keep {old.root or '.'} as its import root", [BY_FILE], change)
         return
     harms = [BY_FILE]
     fix = f'leave a file at {old.path} with `import public "{new.name}";`, which serves Python and C++'

@@ -76,6 +76,7 @@ class Compiler:
         for file in files.values():
             file.imports = [files[name] for name in imported_names(file.proto) if name in files]
         for path, name in batch.targets.items():
+            files[name].root = self.resolver.configured_root(path)
             self.files.setdefault(path, files[name]).source_info = files[name].source_info
 
     def _reject(self, batch: Batch, staging: Staging, outcome: Outcome) -> list[list[str]]:

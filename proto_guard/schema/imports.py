@@ -17,12 +17,15 @@ from proto_guard.snapshots.snapshot import Reader, Snapshot
 _USUAL_ROOTS = ("proto", "protos", "protobuf", "protobufs", "schema", "schemas", "idl", "api", "apis")
 
 
+LookUp = Callable[[str], Source | None]  # in a folder or a descriptor set outside the snapshot, by import name
+
+
 class ImportPaths(NamedTuple):
     """What configuration says about imports. Inference covers the rest."""
 
-    roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # by the importer's path, in order
-    outside: Sequence[Callable[[str], Source | None]] = ()  # folders and descriptor sets, by import name
-    fallback: Sequence[Callable[[str], Source | None]] = ()  # the same, for what the snapshot itself lacks
+    roots_for: Callable[[str], Sequence[str]] = lambda _: ()  # those that the side's own settings give a file
+    places_for: Callable[[str], Sequence[str | LookUp]] = lambda _: ()  # where a file's imports are, in order
+    fallback: Sequence[LookUp] = ()  # for what the snapshot itself lacks
     known_names: Collection[str] = ()  # what the other side calls its files
 
 
@@ -89,14 +92,14 @@ class Resolver:
     def _find(self, importer: Source, name: str) -> Source | None:
         if name in self.snapshot.descriptors:
             return self._sources[name]
-        for root in self._paths.roots_for(importer.path):
-            path = posixpath.normpath(posixpath.join(root, name))
-            if path in self.snapshot.ids or path in self._attached.like(name):
-                return self.source(path)
-        for look_up in self._paths.outside:
-            if found := look_up(name):
+        for place in self._paths.places_for(importer.path):
+            if found := self._in_root(place, name) if isinstance(place, str) else place(name):
                 return found
         return next((found for found in self._inferred(importer, name) if found), None)
+
+    def _in_root(self, root: str, name: str) -> Source | None:
+        path = posixpath.normpath(posixpath.join(root, name))
+        return self.source(path) if path in self.snapshot.ids or path in self._attached.like(name) else None
 
     def _inferred(self, importer: Source, name: str) -> Iterator[Source | None]:
         """The places to look, the cheapest and likeliest first."""
@@ -174,6 +177,10 @@ class Resolver:
             "or with `roots` in proto-guard.toml",
         )
 
+    def configured_root(self, path: str) -> str | None:
+        """The root in which the side's own settings put the file, if they name one."""
+        return next(iter(_roots_holding(path, self._paths.roots_for(path))), None)
+
     def import_name(self, source: Source) -> str:
         """The name that other files would import this one by."""
         path = source.path
@@ -184,7 +191,7 @@ class Resolver:
         )
         if known := min(alike, key=lambda name: abs(len(name) - len(path)), default=None):
             return known
-        roots = [root for root in map(_plain_root, self._paths.roots_for(path)) if _is_under(path, root)]
+        roots = _roots_holding(path, self._paths.places_for(path))
         if not roots and (by_package := _name_by_package(source)):
             return by_package
         roots = roots or self._roots_of_imports(source)
@@ -228,8 +235,9 @@ def _closeness(importer: Source, name: str, path: str) -> tuple[int, bool]:
     return _shared(importer.path.split("/")[:-1], root.split("/")), _is_under(importer.path, root)
 
 
-def _plain_root(root: str) -> str:
-    return "" if root == "." else root
+def _roots_holding(path: str, places: Sequence[str | LookUp]) -> list[str]:
+    roots = ("" if place == "." else place for place in places if isinstance(place, str))
+    return [root for root in roots if _is_under(path, root)]
 
 
 def _root(path: str, name: str) -> str:

@@ -88,6 +88,7 @@ class File(Element):
         self.location = ()
         self.path = self.full_name = path  # as the user knows it
         self.name = proto.name  # as it is imported
+        self.root: str | None = None  # where the settings say that this name starts; None if that was inferred
         self.package: str = proto.package
         self.imports = list(imports)
         self.edition: int = proto.edition or (PROTO3 if proto.syntax == "proto3" else PROTO2)

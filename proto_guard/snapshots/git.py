@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from proto_guard.errors import Unreadable
-from proto_guard.files import read_if_present
+from proto_guard.files import OWN_FILE, read_if_present
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.reading import ANY_FILE
 from proto_guard.snapshots.discovery import locate
@@ -25,7 +25,7 @@ _MAX_PATTERNS = 200
 _MAX_REQUESTED = 32
 _TREE = ("ls-tree", "-r", "-z", "--full-tree")
 _INDEX = ("ls-files", "-s", "-z")
-_STAGED_SCHEMAS = (*_INDEX, "--", "*.proto")
+_STAGED_SCHEMAS = (*_INDEX, "--", "*.proto", f"*/{OWN_FILE}")
 _MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
 _UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
 _OPENING = regex(rb'= ?"(?:proto[23]|20\d\d)";')  # nearly every schema has it, and it is quickly found

@@ -103,6 +103,10 @@ class MemorySnapshot(Snapshot):
     def read_any(self, path: str) -> bytes | None:
         return self._texts[path] if path in self._texts else self._base.read_any(path)
 
+    def named(self, name: str) -> list[str]:
+        given = (path for path in self._texts if posixpath.basename(path) == name)
+        return [path for path in dict.fromkeys([*self._base.named(name), *given]) if self.read_any(path) is not None]
+
     def attached(self) -> Mapping[str, Reader]:
         return self._base.attached()
 

@@ -18,7 +18,7 @@ from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_
 from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
-_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml")
+_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*proto-guard.toml")
 _VENDOR_FOLDER = regex(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
 _BUILD_FOLDER = regex(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
 _TOOLING_FOLDER = regex(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
@@ -260,7 +260,8 @@ class WorkTreeSnapshot(IndexSnapshot):
 
     def named(self, name: str) -> list[str]:
         changed = [path for path in self.checkout.status if posixpath.basename(path) == name]
-        return list(dict.fromkeys(super().named(name) + changed))
+        deleted = {path for path in changed if self.read_any(path) is None}
+        return [path for path in dict.fromkeys(super().named(name) + changed) if path not in deleted]
 
     def pins(self) -> Mapping[str, str]:
         return {**super().pins(), **dict.fromkeys(self._moved_submodules, "as checked out")}

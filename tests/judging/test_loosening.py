@@ -40,12 +40,8 @@ def loosened(result):
         (BUF, "version: v1", "version: v1\nbreaking: {ignore: [api]}", ["breaking.ignore"]),
         (BUF, None, "version: v2\nmodules: [{path: other}]", ["modules"]),
         ("api/buf.yaml", None, "version: v1\nbreaking: {use: [WIRE]}", ["breaking.use"]),
-        (
-            "buf.work.yaml",
-            "version: v1\ndirectories: [api, other]",
-            "version: v1\ndirectories: [other]",
-            ["directories"],
-        ),
+        (f"api/{TOML}", None, 'level = "wire"', ["level"]),
+        (f"api/{TOML}", 'readers = "new"', 'readers = "new"\nexclude = ["a.proto"]', ["exclude"]),
     ],
 )
 def test_it_names_the_setting_and_its_file(repo, file, before, after, named):

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
-
 from proto_guard.config.load import has_our_table
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, path_inside
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.quick import NamedTuple
 from proto_guard.snapshots.snapshot import Snapshot
-from proto_guard.snapshots.tracked import TrackedSnapshot, WorkTreeSnapshot
 
 
 class OwnFile(NamedTuple):
@@ -39,21 +36,10 @@ def own_file(workspace: Workspace, version: Version) -> OwnFile | None:
     return OwnFile(PYPROJECT, data) if data and has_our_table(data) else None
 
 
-def buf_files(snapshot: Snapshot) -> list[str]:
-    return [path for name in BUF_FILES for path in snapshot.named(name)]
-
-
-def changed_buf_files(old: Snapshot, new: Snapshot) -> list[str]:
-    """Only those are read whose ids differ, or that may have been edited on disk."""
-    assert isinstance(old, TrackedSnapshot)
-    assert isinstance(new, TrackedSnapshot)
-    suspects: set[str] = set()
-    for name in BUF_FILES:
-        suspects.update(path for path, _ in old.listing.ending(name).items() ^ new.listing.ending(name).items())
-    if isinstance(new, WorkTreeSnapshot):
-        suspects.update(new.checkout.status)
-    named = (path for path in suspects if posixpath.basename(path) in BUF_FILES)
-    return sorted(path for path in named if old.read_any(path) != new.read_any(path))
+def changed_inner_files(old: Snapshot, new: Snapshot) -> list[str]:
+    """Of buf's files, and ours in projects' folders."""
+    paths = {path for side in (old, new) for name in (*BUF_FILES, OWN_FILE) for path in side.named(name)}
+    return sorted(path for path in paths - {OWN_FILE} if old.read_any(path) != new.read_any(path))
 
 
 def differs(workspace: Workspace, start: Version) -> bool:
@@ -62,4 +48,4 @@ def differs(workspace: Workspace, start: Version) -> bool:
         return False
     if own_file(workspace, start) != own_file(workspace, workspace.candidate):
         return True
-    return bool(changed_buf_files(start.snapshot, workspace.candidate.snapshot))
+    return bool(changed_inner_files(start.snapshot, workspace.candidate.snapshot))

@@ -9,7 +9,7 @@ from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.judging.relevance import difference
-from proto_guard.judging.settings.files import changed_buf_files, own_file
+from proto_guard.judging.settings.files import changed_inner_files, own_file
 from proto_guard.judging.settings.values import Setting, Values, in_force, merged, values_of
 from proto_guard.judging.starts import OWN_START, brought_to
 from proto_guard.judging.versions import Version
@@ -51,7 +51,7 @@ class _Trials:
         self._start = start
         self._judge = judge
         self._blocking = {_key(finding) for finding in verdict.findings if verdict.blocks(finding)}
-        self._buf_paths = changed_buf_files(start.snapshot, workspace.candidate.snapshot)
+        self._inner_files = changed_inner_files(start.snapshot, workspace.candidate.snapshot)
         self._today = self._values(workspace.candidate)
         self._earlier = self._values(start)
 
@@ -76,7 +76,7 @@ class _Trials:
         return [self._notice(setting, blamed[setting]) for setting in named]
 
     def _values(self, version: Version) -> Values:
-        return values_of(self._workspace, version, self._buf_paths)
+        return values_of(self._workspace, version, self._inner_files)
 
     def _changed(self) -> list[Setting]:
         return [it for it in {**self._today, **self._earlier} if self._today.get(it) != self._earlier.get(it)]
@@ -116,7 +116,7 @@ class _Trials:
             return []
         values = {setting: value for setting, value in self._today.items() if setting not in undone}
         values.update((setting, value) for setting, value in self._earlier.items() if setting in undone)
-        trial = in_force(self._workspace, values, self._buf_paths)
+        trial = in_force(self._workspace, values, self._inner_files)
         try:
             verdict = self._judge(trial, self._baselines_of(trial))
         except CannotJudge as failure:
@@ -150,8 +150,8 @@ class _Trials:
         workspace = self._workspace
         names = []
         for version in (self._start, workspace.candidate):
-            if setting.buf_file:
-                names.append(None if version.snapshot.read_any(setting.buf_file) is None else setting.buf_file)
+            if setting.inner_file:
+                names.append(None if version.snapshot.read_any(setting.inner_file) is None else setting.inner_file)
             else:
                 own = own_file(workspace, version)
                 names.append(own.path if own else None)

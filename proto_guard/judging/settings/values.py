@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from proto_guard.config.globs import is_within
-from proto_guard.config.load import load_settings, parse_toml
+from proto_guard.config.load import load_settings, parse_toml, with_inner_files
 from proto_guard.config.table import Table
 from proto_guard.config.version_patterns import expanded
 from proto_guard.files import OWN_FILE
-from proto_guard.judging.settings.files import buf_files, own_file
+from proto_guard.judging.settings.files import own_file
 from proto_guard.judging.versions import Version
 from proto_guard.judging.workspace import Workspace
 from proto_guard.quick import NamedTuple
@@ -23,15 +23,15 @@ _BUFS_LEFT_OUT = ("lint", "deps", "name")
 
 
 class Setting(NamedTuple):
-    buf_file: str | None  # None for our own configuration, whichever file holds it
+    inner_file: str | None  # None for our configuration at the root, whichever file holds it
     keys: tuple[str, ...]  # from the outermost table
 
 
 Values = Mapping[Setting, Any]  # one that is not set is absent
 
 
-def values_of(workspace: Workspace, version: Version, buf_paths: Sequence[str]) -> Values:
-    """Those of our configuration, and of these files of buf's."""
+def values_of(workspace: Workspace, version: Version, inner_files: Sequence[str]) -> Values:
+    """Those of our configuration, and of these files among the schemas."""
     values: dict[Setting, Any] = {}
     if own := own_file(workspace, version):
         document = Table(parse_toml(own.path, own.data), own.path)
@@ -41,8 +41,12 @@ def values_of(workspace: Workspace, version: Version, buf_paths: Sequence[str]) 
             document = Table({}, own.path)
         ours = {key: value for key, value in document.data.items() if key not in _OURS_LEFT_OUT}
         values.update(_flattened(Setting(None, ()), ours))
-    for path in buf_paths:
-        if (data := version.snapshot.read_any(path)) is not None:
+    for path in inner_files:
+        if (data := version.snapshot.read_any(path)) is None:
+            continue
+        if path.endswith(OWN_FILE):
+            values.update(_flattened(Setting(path, ()), parse_toml(path, data)))
+        else:
             theirs = {key: value for key, value in _yaml(path, data).items() if key not in _BUFS_LEFT_OUT}
             values.update(_flattened(Setting(path, ()), {"version": "v1beta1", **theirs}))
     return values
@@ -62,13 +66,12 @@ def merged(ours: Values, base: Values, theirs: Values, result: Values) -> Values
     return {setting: value for setting, value in values.items() if value is not None}
 
 
-def in_force(workspace: Workspace, values: Values, buf_paths: Sequence[str]) -> Workspace:
-    """With today's waivers. Of buf's files, only `buf_paths` are replaced."""
-    import tomlkit
-
+def in_force(workspace: Workspace, values: Values, inner_files: Sequence[str]) -> Workspace:
+    """With today's waivers. Of the files among the schemas, only `inner_files` are replaced."""
     snapshot = workspace.candidate.snapshot
-    text = tomlkit.dumps(_document(values, None)).encode()
-    settings = load_settings(workspace.root, {OWN_FILE: text}.get)
+    settings = load_settings(workspace.root, {OWN_FILE: _text(values, None)}.get)
+    replaced = MemorySnapshot(snapshot, {path: _text(values, path) for path in inner_files})
+    settings = with_inner_files(settings, replaced, read_projects=not workspace.options.config)
 
     def exists(version: str) -> bool:
         return any(is_within(path, version) for path in snapshot.ids)
@@ -78,17 +81,17 @@ def in_force(workspace: Workspace, values: Values, buf_paths: Sequence[str]) -> 
         it._replace(versions=tuple(filter(exists, it.versions))) for it in expanded(settings.lineages, snapshot.ids)
     ]
     settings = settings._replace(file=workspace.settings.file, waivers=workspace.settings.waivers, lineages=lineages)
-    if not buf_paths:
-        return workspace.with_settings(settings, workspace.settings.buf)
+    return workspace.with_settings(settings)
 
-    from proto_guard.config.buf import BufWorkspace
 
-    texts = {}
-    for path in buf_paths:
-        if document := _document(values, path):
-            texts[path] = json.dumps(document, default=str, ensure_ascii=False).encode()  # JSON is YAML
-    files = [*(path for path in buf_files(snapshot) if path not in buf_paths), *texts]
-    return workspace.with_settings(settings, BufWorkspace(MemorySnapshot(snapshot, texts), files) if files else None)
+def _text(values: Values, file: str | None) -> bytes | None:
+    import tomlkit
+
+    if not (document := _document(values, file)):
+        return None
+    if file is None or file.endswith(OWN_FILE):
+        return tomlkit.dumps(document).encode()
+    return json.dumps(document, default=str, ensure_ascii=False).encode()  # JSON is YAML
 
 
 def _merged_list(own: list[Any], before: list[Any], brought: list[Any]) -> list[Any]:
@@ -111,10 +114,10 @@ def _flattened(table: Setting, content: Mapping[str, Any]) -> Iterator[tuple[Set
             yield setting, value
 
 
-def _document(values: Values, buf_file: str | None) -> dict[str, Any]:
+def _document(values: Values, inner_file: str | None) -> dict[str, Any]:
     document: dict[str, Any] = {}
     for setting, value in values.items():
-        if setting.buf_file != buf_file:
+        if setting.inner_file != inner_file:
             continue
         *outer, last = setting.keys
         table = document

@@ -18,7 +18,7 @@ from proto_guard.snapshots.snapshot import MemorySnapshot, read_disk
 def without(workspace: Workspace, waivers: Collection[Waiver]) -> Workspace:
     """As it would be after `removals`."""
     kept = [waiver for waiver in workspace.configured.waivers if waiver not in waivers]
-    trial = workspace.with_settings(workspace.configured._replace(waivers=kept), workspace.settings.buf)
+    trial = workspace.with_settings(workspace.configured._replace(waivers=kept))
     snapshot = workspace.candidate.snapshot
     edited = {path: remove_comments(path, snapshot.read(path), own) for path, own in _by_file(waivers).items()}
     if not edited:
