@@ -19,8 +19,13 @@ def _gained_behaviors(pair: Kept[Field]) -> set[str]:
     return set(texts(after)) - set(texts(before))
 
 
+def is_required_in_requests(field: Field) -> bool:
+    behaviors = texts(option_anywhere(field, _BEHAVIOR))
+    return "REQUIRED" in behaviors and "OUTPUT_ONLY" not in behaviors
+
+
 @rule(
-    "behavior-required-added", Kept, Field, level="wire",
+    "behavior-required-added", Kept, Field, level="wire", annotated=True,
     why="With google.api.field_behavior = REQUIRED the server refuses requests that leave the field out, "
     "as old clients may.",
     fix="Leave the field optional, and give its absence a meaning.",
@@ -33,7 +38,7 @@ def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Cla
 
 
 @rule(
-    "behavior-required-field-added", Added, Field, level="wire",
+    "behavior-required-field-added", Added, Field, level="wire", annotated=True,
     why="Old clients cannot set a new field, so a server that requires it refuses all their requests.",
     fix="Make the field optional, and give its absence a meaning.",
     before=_FIELD + "message Crate { }",
@@ -41,8 +46,7 @@ def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Cla
 )  # fmt: skip
 def behavior_required_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
     new = event.new
-    behaviors = texts(option_anywhere(new, _BEHAVIOR))
-    if new.is_extension or not event.parent or "REQUIRED" not in behaviors or "OUTPUT_ONLY" in behaviors:
+    if new.is_extension or not event.parent or not is_required_in_requests(new):
         return
     # One more way to fill an existing oneof asks nothing of old clients.
     if not new.oneof or all(oneof.name != new.oneof.name for oneof in event.parent.old.oneofs):
@@ -50,7 +54,7 @@ def behavior_required_field_added(event: Added[Field], context: Context) -> Iter
 
 
 @rule(
-    "behavior-restricted", Kept, Field, level="wire", blocks=False,
+    "behavior-restricted", Kept, Field, level="wire", blocks=False, annotated=True,
     why="The server now ignores the field in requests (OUTPUT_ONLY), refuses to change it (IMMUTABLE) or no longer "
     "returns it (INPUT_ONLY). Often the annotation only writes down what was always so.",
     fix="Check that the server already behaved this way.",
@@ -63,7 +67,7 @@ def behavior_restricted(pair: Kept[Field], context: Context) -> Iterator[Claim]:
 
 
 @rule(
-    "behavior-removed", Kept, Field, level="wire", blocks=False,
+    "behavior-removed", Kept, Field, level="wire", blocks=False, annotated=True,
     why="The server ignored the field in requests (OUTPUT_ONLY), or on creation (IDENTIFIER). Now it may act on a "
     "value that old clients only send back, or clear one that they leave out. "
     "A change from OUTPUT_ONLY to IDENTIFIER is safe.",

@@ -9,6 +9,7 @@ from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.carriers import carried, whose_required
+from proto_guard.rules.demands import takes_only_defined_values
 from proto_guard.rules.encoding import unused_number
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, directions, hazard, rule
 from proto_guard.rules.refusals import unknown_name
@@ -74,7 +75,7 @@ def _enums(event: Any) -> Kept[Enum]:
     "enum-value-deleted", Deleted, EnumValue, level="wire", retires=True, loses_data=True, repair="reserve",
     why="A number that is not reserved can be given to another value, which then misreads old data (`wire`). "
     "The same holds for the name in JSON (`json`). With both reserved, code that uses the value breaks (`package`), "
-    "and so do a required field of a closed enum (`wire`) and strict JSON readers (`json`).",
+    "and so do a required field of a closed enum, a defined_only constraint (`wire`) and strict JSON readers (`json`).",
     fix="Keep the value and mark it deprecated, or reserve its number and name: `proto-guard fix` does that.",
     before="enum Tone { TONE_NONE = 0; TONE_RED = 1; }",
     after="enum Tone { TONE_NONE = 0; }",
@@ -92,6 +93,8 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
     elif not holder:
         for unknown in unknown_number_harms(old, enums, "new", context):
             harms.append(unknown._replace(blocks=unknown.blocks or not enums.new.reserves(old.number)))
+        if any(takes_only_defined_values(user.new) for user in users):
+            harms.append(Harm("wire", "new", note="a defined_only constraint refuses old data with it", refuses=True))
     if enums.old.by_number[old.number] is old:
         lost = carried(users, "new", old.number, "json")
         # Only a value that is properly retired is meant to be dropped. While an alias keeps it alive, it is lost.

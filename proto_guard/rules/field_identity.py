@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.rules.behaviors import is_required_in_requests
+from proto_guard.rules.demands import demands
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, probe, rule
 from proto_guard.rules.refusals import unknown_key
 from proto_guard.rules.retiring import deletion, renumbering
@@ -17,11 +19,20 @@ def missing_required(reader: Field, writer: Message) -> Probe:
     return Probe((), reader.owner, writer=writer)
 
 
+def _is_demanded(old: Field, holders: Kept[Message]) -> bool:
+    """By an annotation. Of several fields that may serve, one that is kept is enough."""
+    if is_required_in_requests(old) and not old.oneof:
+        return True
+    serving = (demand.fields for demand in demands(holders.old) if old in demand.fields)
+    return any(fields.isdisjoint(kept.old for kept in holders.members) for fields in serving)
+
+
 @rule(
     "field-deleted", Deleted, Field, level="wire", retires=True, loses_data=True, repair="reserve",
     why="A number that is not reserved can be given to another field, which then misreads old data (`wire`). "
     "The same holds for the name in JSON (`json`). With both reserved, only code that uses it breaks (`package`), "
-    "unless JSON readers are strict: those refuse old JSON that holds it (`json`).",
+    "unless JSON readers are strict: those refuse old JSON that holds it (`json`). Old code refuses "
+    "every message without a field that it requires, by its label or by an annotation (`wire`).",
     fix="Keep the field and mark it deprecated, or reserve its number and name: `proto-guard fix` does that.",
     before="message Crate { int32 qty = 1; string tag = 2; }",
     after="message Crate { int32 qty = 1; }",
@@ -38,6 +49,8 @@ def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
         harms.append(Harm("wire", "old", missing_required(old, home), refuses=True))
         message = f"required field {NAME} was deleted, so old code refuses every new message"
         claim = claim._replace(message=message, fix=f"keep {old.name}, and keep setting it")
+    elif _is_demanded(old, event.parent):
+        harms.append(Harm("wire", "old", note="old code requires it, and refuses every new message", refuses=True))
     yield claim._replace(harms=[*harms, *claim.harms, *unknown_key(old, home, "new")])
 
 

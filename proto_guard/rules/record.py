@@ -145,6 +145,7 @@ class Rule(NamedTuple):
     fails_calls: bool = False  # a harm of it that names no reader hurts old clients alone
     loses_data: bool = False  # a recorded value is lost, even where only generated code breaks
     precaution: bool = False  # it breaks no data that exists yet
+    annotated: bool = False  # it reads a message's custom options, which fixtures do not record
     depends_on_data: bool = False  # only some values are hurt, so real messages may all be safe
     repair: Literal["reserve", "restore"] | None = None  # what `proto-guard fix` does about it
     sole: bool = False  # where it fires, what else differs between the two elements is no second change

@@ -1,16 +1,18 @@
-"""The rule on protovalidate and protoc-gen-validate constraints."""
+"""The rules on protovalidate and protoc-gen-validate constraints."""
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from proto_guard.changes.events import Added, Kept
-from proto_guard.rules.record import NAME, Claim, Context, hazard, rule
+from proto_guard.memo import remembered
+from proto_guard.rules.demands import Demand, demands, runs_cel_on_zero
+from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.constraint_options import CONSTRAINT_OPTIONS
-from proto_guard.schema.model import Field
-from proto_guard.schema.options import both_values, option_anywhere
+from proto_guard.schema.model import Element, Field, Message, Oneof
+from proto_guard.schema.options import both_values, may_hide, option_anywhere
+from proto_guard.schema.runtime_versions import same_proto
 
 _EXEMPTIONS = {"ignore", "ignore_empty", "skip", "skipped", "disabled", "ignored"}
 _IGNORED_NOTHING = ("IGNORE_UNSPECIFIED", False, None)
@@ -20,11 +22,6 @@ _FORMER_NAMES = {
     "IGNORE_DEFAULT": "IGNORE_IF_DEFAULT_VALUE",
 }
 _LOWER, _UPPER = ("gt", "gte"), ("lt", "lte")
-_REFUSES = {"gt": operator.le, "lt": operator.ge, "lte": operator.gt}  # each takes a number, then the limit
-_NEVER_EMPTY = {
-    "const", "prefix", "suffix", "contains", "email", "hostname", "address", "host_and_port", "ip", "ipv4", "ipv6",
-    "uri", "uuid", "tuuid",
-}  # fmt: skip
 _DEFINITIONS = """
 // file: validate/validate.proto
 syntax = "proto2";
@@ -128,8 +125,14 @@ def _steps(
     return ", ".join(steps)
 
 
+def _is_now_required(pair: Kept[Any]) -> bool:
+    """Then another rule says so."""
+    holders = pair if isinstance(pair.new, Message) else pair.parent
+    return bool(holders and isinstance(holders.new, Message) and pair.new in _unmet(holders))
+
+
 @rule(
-    "constraint-tightened", Kept, *CONSTRAINT_OPTIONS, level="wire", blocks=False,
+    "constraint-tightened", Kept, *CONSTRAINT_OPTIONS, level="wire", blocks=False, annotated=True,
     why="A protovalidate or protoc-gen-validate constraint now refuses values that old writers may send. "
     "Where its definitions cannot be imported, it is read from the text.",
     fix="Check that no stored data and no old client has such values.",
@@ -137,49 +140,94 @@ def _steps(
     after=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 16]; }" + _DEFINITIONS,
 )  # fmt: skip
 def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Claim]:
-    for option in CONSTRAINT_OPTIONS[type(pair.old)]:
+    for option in _options(pair.old):
         values = both_values(pair.old, pair.new, option)
         before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in values)
         # By name, because only the definitions know another order.
         tighter = [path for path in sorted({**before, **after}) if _is_tighter(path, before, after)]
-        if tighter and not _disabled(after):
+        if tighter and not _disabled(after) and not _is_now_required(pair):
             message = f"the constraints on {NAME} were tightened ({_steps(tighter, before, after, _written)})"
             # Committed waivers name the change in this spelling.
             change = _steps(tighter, before, after, lambda value, path: str(value))
             yield Claim(message, "check that old writers meet them", [hazard("wire", None, "new")], change)
 
 
+@remembered
+def _unmet(pair: Kept[Message]) -> dict[Element, Demand]:
+    """The demands that a message which was valid before may fail, by the element that states each."""
+    old, new = pair.old, pair.new
+    if not new.file.unread_options and old.features == new.features and same_proto(old.proto, new.proto):
+        return {}
+    if not demands(new) or any(may_hide(it, name) for it in (old, *old.oneofs, *old.fields) for name in _options(it)):
+        return {}
+    became = {kept.old: kept.new for kept in pair.members}
+    always_set = [{became.get(field) for field in demand.fields} for demand in demands(old)]
+    always_set += ({became.get(field)} for field in old.fields if field.required)
+    return {it.element: it for it in demands(new) if not any(fields <= it.fields for fields in always_set)}
+
+
+def _options(element: Element) -> tuple[str, ...]:
+    return CONSTRAINT_OPTIONS[type(element)]
+
+
+def _claims(pair: Kept[Message], *, of_new_fields: bool) -> Iterator[Claim]:
+    formerly: dict[Element, Element] = {kept.new: kept.old for kept in pair.members}
+    for element, demand in _unmet(pair).items():
+        if demand.fields.isdisjoint(formerly) != of_new_fields:
+            continue
+        old: Element | None = formerly.get(element)
+        if isinstance(element, Oneof):
+            old = next((it for it in pair.old.oneofs if it.name == element.name), None)
+        subject = pair if element is pair.new else Kept(old, element, pair) if old else Added(element, pair)
+        names = ", ".join(sorted(field.name for field in demand.fields))
+        harms = [Harm("wire", "new", refuses=True)]
+        if not isinstance(element, Field):
+            message = f"{element.noun} {NAME} now requires one of {names}"
+            yield Claim(message, "remove that `required` constraint", harms, names, subject=subject)
+        elif of_new_fields:
+            message = f"new field {NAME} has a constraint that an unset field does not meet"
+            yield Claim(message, _letting_be_unset(element), harms, subject=subject)
+        else:
+            message = f"{NAME} now has a constraint that an unset field does not meet"
+            yield Claim(message, _letting_be_unset(element), harms, subject=subject)
+
+
+def _letting_be_unset(field: Field) -> str:
+    if field.has_presence:
+        return f"let {field.name} be unset: remove its `required` constraint"
+    is_protovalidate = option_anywhere(field, "buf.validate.field") is not None
+    exemption = "(buf.validate.field).ignore = IGNORE_IF_ZERO_VALUE" if is_protovalidate else "ignore_empty: true"
+    return f"let {field.name} be unset: allow its zero value, or use `{exemption}`, with no `required`"
+
+
 @rule(
-    "constrained-field-added", Added, Field, level="wire", blocks=False,
-    why="A new field has a protovalidate or protoc-gen-validate constraint that an unset field does not meet, "
-    "and old writers never set it.",
+    "constrained-field-added", Kept, Message, level="wire", annotated=True,
+    why="A new field or oneof has a protovalidate or protoc-gen-validate constraint that is not met while it is unset. "
+    "Old writers never set it, so all their messages are refused. That is `required` or, on a field without presence, "
+    "any constraint that refuses zero or empty, such as min_len, gt: 0 or email. "
+    "CEL is not evaluated, and is a warning.",
     fix="Let the constraint pass when the field is unset.",
     before=_IMPORT + "message Crate { }" + _DEFINITIONS,
     after=_IMPORT + "message Crate { Crate inner = 1 [(validate.rules).message.required = true]; }" + _DEFINITIONS,
 )  # fmt: skip
-def constrained_field_added(event: Added[Field], context: Context) -> Iterator[Claim]:
-    new = event.new
-    if new.is_extension or new.oneof:
-        return
-    for option in CONSTRAINT_OPTIONS[Field]:
-        rules = _flatten(option_anywhere(new, option), ("",))
-        exempt = any(path[-1] in _EXEMPTIONS and value not in _IGNORED_NOTHING for path, value in rules.items())
-        if not exempt and any(_refuses_unset(new, path, value) for path, value in rules.items() if len(path) <= 3):
-            message = f"new field {NAME} has a constraint that an unset field does not meet"
-            yield Claim(message, f"let {new.name} be unset", [hazard("wire", None, "new")])
+def constrained_field_added(pair: Kept[Message], context: Context) -> Iterator[Claim]:
+    yield from _claims(pair, of_new_fields=True)
+    if len(pair.members) < len(pair.new.fields):
+        told = {*(kept.new for kept in pair.members), *_unmet(pair)}
+        for field in pair.new.fields:
+            if field not in told and runs_cel_on_zero(field):
+                message = f"new field {NAME} has a CEL constraint, which also runs while the field is unset"
+                fix = f"check that it accepts the zero value of {field.name}"
+                yield Claim(message, fix, [hazard("wire", None, "new")], subject=Added(field, pair))
 
 
-def _refuses_unset(field: Field, path: Path, value: Any) -> bool:
-    """Without presence an unset field is checked as its zero value."""
-    name = path[-1]
-    if name == "required":
-        return bool(value)
-    if field.has_presence:
-        return False
-    if name.startswith("min_") or name in ("len", "len_bytes", "gte"):
-        return not _are_numbers(value) or bool(value > 0)
-    if name in _REFUSES:
-        return not _are_numbers(value) or bool(_REFUSES[name](0, value))
-    if name in ("in", "not_in") and isinstance(value, list):
-        return all(value) == (name == "in")
-    return name in _NEVER_EMPTY and bool(value)
+@rule(
+    "constraint-required-added", Kept, Message, level="wire", annotated=True,
+    why="protovalidate or protoc-gen-validate now refuses a message that leaves a field or a oneof unset, as old "
+    "writers may. The constraints that do so are those of constrained-field-added.",
+    fix="Let the constraint pass when the field is unset, or waive this if every writer has always set it.",
+    before=_IMPORT + "message Crate { Crate inner = 1; }" + _DEFINITIONS,
+    after=_IMPORT + "message Crate { Crate inner = 1 [(validate.rules).message.required = true]; }" + _DEFINITIONS,
+)  # fmt: skip
+def constraint_required_added(pair: Kept[Message], context: Context) -> Iterator[Claim]:
+    return _claims(pair, of_new_fields=False)

@@ -61,12 +61,12 @@ def both_values(old: Element, new: Element, name: str) -> tuple[Any, Any]:
     written = _unread_settings(old, name), _unread_settings(new, name)
     if written[0] == written[1] and not options_differ(old, new):
         return None, None
-    if any(written) and (_may_hide(old, name) or _may_hide(new, name)):
+    if any(written) and (may_hide(old, name) or may_hide(new, name)):
         return None, None
     return option_anywhere(old, name, new), option_anywhere(new, name, old)
 
 
-def _may_hide(element: Element, name: str) -> bool:
+def may_hide(element: Element, name: str) -> bool:
     """A descriptor that came without its imports holds its options as bare numbers."""
     if element.file.text is not None or _definition(element, name):
         return False

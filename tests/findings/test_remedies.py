@@ -76,6 +76,7 @@ def test_deprecation_excuses_only_a_clean_removal(repo, before, after):
 
 VALUE, RETIRED_VALUE = REMOVALS["enum value"]
 STRICT = 'json_readers = "strict"\n'
+BEHAVIOR, REQUIRED = 'import "google/api/field_behavior.proto";', "(google.api.field_behavior) = REQUIRED"
 EXTENDED = "message M { extensions 9; }"
 
 
@@ -84,6 +85,7 @@ EXTENDED = "message M { extensions 9; }"
     [
         (VALUE + "message M { required E e = 1; }", RETIRED_VALUE + "message M { required E e = 1; }", "", 1),
         (VALUE + "message M { optional E e = 1; }", RETIRED_VALUE + "message M { optional E e = 1; }", "", 0),
+        (f"{BEHAVIOR} message M {{ optional int32 a = 1 [deprecated = true, {REQUIRED}]; }}", RESERVED, "", 1),
         (VALUE, RETIRED_VALUE, STRICT, 1),
         (VALUE, RETIRED_VALUE, STRICT + 'readers = "old"', 0),
         (f"message M {{ optional int32 a = 1{MARK}; }}", RESERVED, STRICT, 1),

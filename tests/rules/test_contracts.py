@@ -125,16 +125,20 @@ PROTOVALIDATE = (
     extend google.protobuf.MessageOptions { optional MessageRules message = 1159; }
     message Rule { optional string id = 1; optional string expression = 3; }
     message OneofRules { optional bool required = 1; }
-    message MessageRules { repeated Rule cel = 3; }
+    message MessageRules { repeated Rule cel = 3; repeated MessageOneofRule oneof = 4; }
+    message MessageOneofRule { repeated string fields = 1; optional bool required = 2; }
+    message EnumRules { optional bool defined_only = 2; }
     enum Ignore { IGNORE_UNSPECIFIED = 0; IGNORE_IF_ZERO_VALUE = 1; IGNORE_ALWAYS = 3; }
     message FieldRules {
       optional Int32Rules int32 = 3; optional StringRules string = 14; optional RepeatedRules repeated = 18;
       optional DurationRules duration = 21; optional bool required = 25; optional Ignore ignore = 27;
+      optional EnumRules enum = 16; repeated Rule cel = 23;
     }
     message Int32Rules { optional int32 lt = 2; optional int32 lte = 3; optional int32 gt = 4; optional int32 gte = 5;
       repeated int32 in = 6; repeated int32 not_in = 7; }
-    message StringRules { optional uint64 min_len = 2; optional uint64 max_len = 3; optional bool email = 12; }
-    message RepeatedRules { optional FieldRules items = 4; }
+    message StringRules { optional uint64 min_len = 2; optional uint64 max_len = 3; optional bool email = 12;
+      optional string pattern = 6; }
+    message RepeatedRules { optional uint64 min_items = 1; optional FieldRules items = 4; }
     message DurationRules { optional google.protobuf.Duration lt = 3; }"""
 )  # fmt: skip
 
@@ -151,8 +155,11 @@ def added(kind, rules):
     return validated(f"«|{kind} it = 1 [(buf.validate.field) = {{ {rules} }}];»")
 
 
+ONE_OF = "option (buf.validate.oneof).required = true;"
+GROUP = 'option (buf.validate.message).oneof = { fields: ["a", "b"] required: true };'
 TIGHTER = "constraint-tightened Crate.it wire new warning unshown"
-UNMET = "constrained-field-added Crate.it wire new warning unshown"
+UNMET = "constrained-field-added Crate.it wire new unshown"
+REQUIRED = "constraint-required-added Crate.it wire new unshown"
 CONSTRAINTS = {
     "shorter": (constraint("string", "string { max_len: «9|8» }"), TIGHTER),
     "longer": (constraint("string", "string { max_len: «8|9» min_len: «2|1» }"),),
@@ -160,7 +167,11 @@ CONSTRAINTS = {
     "respelt": (
         constraint("int32", "«ignore: 1 int32: { in: 16 }|int32 < in: [0x10] > ignore: IGNORE_IF_ZERO_VALUE»"),
     ),
-    "format added": (constraint("string", "«|string { email: true }»"), TIGHTER),
+    "format added": (constraint("string", "«|string { email: true }»"), REQUIRED),
+    "format added to an optional field": (constraint("optional string", "«|string { email: true }»"), TIGHTER),
+    "format added to a required field": (constraint("string", "required: true «|string { email: true }»"), TIGHTER),
+    "required, in other words": (constraint("string", "«required: true|string { min_len: 1 }»"), TIGHTER),
+    "no longer required": (constraint("Crate", "«required: true|»"),),
     "format removed": (constraint("string", "«string { email: true }|»"),),
     "bound made strict": (constraint("int32", "int32 { «lte|lt»: 5 }"), TIGHTER),
     "same bounds, other words": (constraint("int32", "int32 { «gt: 0 lte: 4|gte: 1 lt: 5» }"),),
@@ -171,9 +182,36 @@ CONSTRAINTS = {
         constraint("google.protobuf.Duration", "duration { lt { «seconds: 1|nanos: 5» } }"),
         TIGHTER,
     ),
-    "exemption withdrawn": (constraint("string", "«ignore: IGNORE_IF_ZERO_VALUE|» string { min_len: 1 }"), TIGHTER),
+    "exemption withdrawn": (constraint("string", "«ignore: IGNORE_IF_ZERO_VALUE|» string { min_len: 1 }"), REQUIRED),
     "tightened but ignored": (constraint("string", "ignore: IGNORE_ALWAYS string { min_len: «1|2» }"),),
-    "oneof required": (validated("oneof it { «|option (buf.validate.oneof).required = true;» bool a = 1; }"), TIGHTER),
+    "oneof required": (validated("oneof it { «|option (buf.validate.oneof).required = true;» bool a = 1; }"), REQUIRED),
+    "one more way to fill a required oneof": (validated(f"oneof it {{ {ONE_OF} bool a = 1; «|bool b = 2;» }}"),),
+    "new oneof, required": (validated(f"«|oneof it {{ {ONE_OF} bool a = 1; }}»"), UNMET),
+    "new message": (validated(f"«|message Lid {{ oneof it {{ {ONE_OF} bool a = 1; }} }} Lid lid = 1;»"),),
+    "new fields of which one is required": (
+        validated(f"message it {{ «|{GROUP} bool a = 1; bool b = 2;» }}"),
+        UNMET,
+    ),
+    "a required field gains an alternative": (
+        validated(f"«|{GROUP} bool b = 2;» bool a = 1 «[(buf.validate.field).required = true]|»;"),
+        "constraint-tightened Crate wire new warning unshown",
+    ),
+    "required field deleted": (
+        validated('«bool it = 1 [(buf.validate.field).required = true];|reserved 1; reserved "it";»'),
+        "field-deleted Crate.it wire old unshown",
+    ),
+    "a way to fill a required oneof deleted": (
+        validated(f'oneof it {{ {ONE_OF} bool a = 1; «bool b = 2;|» }} «|reserved 2; reserved "b";»'),
+        REQUIRED,
+        "field-deleted Crate.b package",
+    ),
+    "value deleted where only defined ones pass": (
+        validated(
+            'enum Tone { NONE = 0; «RED = 1;|reserved 1; reserved "RED";» }'
+            " Tone it = 1 [(buf.validate.field).enum.defined_only = true];"
+        ),
+        "enum-value-deleted Crate.Tone.RED wire new unshown",
+    ),
     "CEL rule added": (
         validated('message it { «|option (buf.validate.message).cel = { expression: "false" };» }'),
         TIGHTER,
@@ -183,6 +221,20 @@ CONSTRAINTS = {
     "new field, never empty": (added("string", "string { email: true }"), UNMET),
     "new field, never zero": (added("int32", "int32 { in: [1, 2] }"), UNMET),
     "new field, zero allowed": (added("int32", "int32 { gte: 0 lt: 5 }"),),
+    "new field, outside a range": (added("int32", "int32 { gt: 5 lt: 1 }"),),
+    "new field, outside a range around zero": (added("int32", "int32 { gt: 5 lt: -5 }"), UNMET),
+    "new field, zero excluded": (added("int32", "int32 { not_in: [0] }"), UNMET),
+    "new list, never empty": (added("repeated int32", "repeated { min_items: 1 }"), UNMET),
+    "new list of positive numbers": (added("repeated int32", "repeated { items { int32 { gt: 0 } } }"),),
+    "new field, pattern": (added("string", r'string { pattern: "^\\pL+$" }'), UNMET),
+    "new field, pattern that may be empty": (added("string", r'string { pattern: "^(?i)[\\w-.]*\\z" }'),),
+    "new field, exempt while zero": (added("string", "ignore: IGNORE_IF_ZERO_VALUE string { email: true }"),),
+    "new field, required though exempt": (added("string", "ignore: IGNORE_IF_ZERO_VALUE required: true"), UNMET),
+    "new field, ignored": (added("string", "ignore: IGNORE_ALWAYS required: true"),),
+    "new field, CEL": (
+        added("int32", 'cel { expression: "this > 0" }'),
+        "constrained-field-added Crate.it wire new warning unshown",
+    ),
     "new field with presence": (added("optional string", "string { min_len: 1 }"),),
 }
 
@@ -239,7 +291,7 @@ def test_constraints_are_the_same_without_their_definitions(tmp_path, schema, ex
     write(tmp_path, {"proto-guard.toml": 'exclude = ["buf"]'})
     write_sides(tmp_path, schema)
     with_definitions = compare(tmp_path)
-    assert list(map(summary, with_definitions)) == expected
+    assert sorted(map(summary, with_definitions)) == sorted(expected)
     for sides in (["old"], ["new"], ["old", "new"]):
         write_sides(tmp_path, schema)
         without_definitions(tmp_path, *sides)
@@ -250,7 +302,25 @@ def unvendored(kind, options):
     return f'import "validate/validate.proto"; message Crate {{ {kind} it = 1 [{options}]; }}'
 
 
+def unvendored_addition(body):
+    return f'import "validate/validate.proto"; message Crate {{ «|{body}» }}'
+
+
 UNVENDORED = {
+    "new message field": (unvendored_addition("Crate it = 1 [(validate.rules).message.required = true];"), UNMET),
+    "new text": (unvendored_addition("string it = 1 [(validate.rules).string.uuid = true];"), UNMET),
+    "new, exempt": (unvendored_addition("string it = 1 [(validate.rules).string = {len: 2 ignore_empty: true}];"),),
+    "new oneof": (unvendored_addition("oneof it { option (validate.required) = true; bool a = 1; }"), UNMET),
+    "new member": (unvendored_addition("oneof o { Crate it = 1 [(validate.rules).message.required = true]; }"),),
+    "new text, not validated": (
+        unvendored_addition("option (validate.disabled) = true; string it = 1 [(validate.rules).string.len = 2];"),
+    ),
+    "validation switched on": (
+        'import "validate/validate.proto"; message Crate { «option (validate.disabled) = true;|»'
+        " string it = 1 [(validate.rules).string.len = 2]; }",
+        "constraint-tightened Crate wire new warning unshown",
+        REQUIRED,
+    ),
     "lower limit": (unvendored("int32", "(validate.rules).int32.lte = «100|10»"), TIGHTER),
     "higher limit": (unvendored("int32", "(validate.rules).int32.lte = «10|100»"),),
     "whole limits of a float are no integers": (
@@ -321,13 +391,13 @@ def test_protected_options(tmp_path, schema, expected):
 def test_a_constraint_is_shown_as_it_is_written(tmp_path, name, value):
     scope, _, last = name.rpartition(".")
     rules = f"{scope} {{ {last}: {value} }}" if scope else f"{last}: {value}"
-    write_sides(tmp_path, unvendored("string", f"(buf.validate.field) = {{ «|{rules}» }}"))
+    write_sides(tmp_path, unvendored("string", f"(buf.validate.field) = {{ int32 {{ gt: 0 }} «|{rules}» }}"))
     [finding] = compare(tmp_path)
     assert finding["message"].endswith(f"({name}: (none) -> {value})")
 
 
 def test_the_change_of_a_constraint_keeps_the_spelling_that_waivers_have(tmp_path):
     rules = 'required: true string { in: "a" } duration { lt { seconds: 5 } }'
-    write_sides(tmp_path, unvendored("string", f"(buf.validate.field) = {{ «|{rules}» }}"))
+    write_sides(tmp_path, unvendored("string", f"(buf.validate.field) = {{ int32 {{ gt: 0 }} «|{rules}» }}"))
     [finding] = compare(tmp_path)
     assert finding["change"] == "duration.lt: (none) -> 5.0, required: (none) -> True, string.in: (none) -> ['a']"
