@@ -9,7 +9,7 @@ from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.reading import ANY_FILE, cannot_read, read_whole
 
 OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
-BUF_FILES = ("buf.yaml", "buf.work.yaml")
+BUF_FILES = ("buf.yaml", "buf.work.yaml", "buf.mod", "buf.work")
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from proto_guard.config.buf_rules import CATEGORIES, expand, translate
+from proto_guard.config.buf_rules import Choice, expand, translate
 from proto_guard.config.globs import is_within
 from proto_guard.config.policy import Policy
 from proto_guard.config.table import Table
@@ -15,6 +15,8 @@ from proto_guard.quick import NamedTuple
 from proto_guard.snapshots.snapshot import Snapshot
 
 _BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")
+_TRUE = ("true", "yes", "y", "on")
+_FALSE = ("false", "no", "n", "off")
 
 
 class Module(NamedTuple):
@@ -22,7 +24,8 @@ class Module(NamedTuple):
     root: str
     includes: Sequence[str] = ()
     excludes: Sequence[str] = ()
-    use: Sequence[str] = ()
+    version: str = "v1"
+    use: Sequence[str] = ("FILE",)
     without: Sequence[str] = ()
     ignore_only: Sequence[tuple[str, Sequence[str]]] = ()
     ignore_unstable: bool = False
@@ -38,7 +41,7 @@ class BufWorkspace:
         self._files = set(files)
         self._declared: dict[str, list[Module]] = {}
         self._governing: dict[str, list[Module]] = {}
-        self._policies: dict[tuple[str, str, tuple[str, ...]], Policy] = {}
+        self._policies: dict[tuple[Choice, ...], Policy] = {}
         self.notices: dict[str, None] = {}
 
     def _modules_over(self, folder: str) -> list[Module]:
@@ -59,13 +62,16 @@ class BufWorkspace:
             return [module for module in own if module.in_workspace]
         return own
 
-    def _module_of(self, path: str) -> Module | None:
-        holding = [
+    def _holding(self, path: str) -> list[Module]:
+        return [
             module
             for module in self._modules_over(posixpath.dirname(path))
             if any(is_within(path, folder) for folder in module.includes or [module.root])
         ]
-        return min(holding, key=lambda module: _excluded(path, module), default=None)  # one that keeps it, if any
+
+    def _module_of(self, path: str) -> Module | None:
+        """One that keeps it, if any does."""
+        return min(self._holding(path), key=lambda module: _excluded(path, module), default=None)
 
     def covers(self, path: str) -> bool:
         """Whether the file is in a module, or no buf file speaks for its folder."""
@@ -96,32 +102,27 @@ class BufWorkspace:
         return list(dict.fromkeys([own.root, *others] if own else others))
 
     def policy_for(self, path: str) -> Policy:
-        module = self._module_of(path)
-        if not module:
-            return Policy()
-        local = (id for id, folders in module.ignore_only if any(is_within(path, folder) for folder in folders))
-        without = (*module.without, *local)
-        key = module.file, module.root, without
-        if key not in self._policies:
-            policy, unhonoured = translate(module.use, without)
-            self._policies[key] = policy._replace(ignore_unstable=module.ignore_unstable)
-            why = "as our rule for it covers more; see `[rules]`"
-            for id in unhonoured:
-                self._say(module.file, f"{id} cannot be switched off alone, {why}")
-        return self._policies[key]
+        """Modules may overlap, and then each of them judges the file."""
+        holding = self._holding(path)
+        judging = [module for module in holding if not _excluded(path, module)] or holding
+        choices = tuple(_choice(path, module) for module in judging)
+        if choices not in self._policies:
+            self._policies[choices] = translate(choices) if choices else Policy()
+        return self._policies[choices]
 
     def _say(self, file: str, text: str) -> None:
         self.notices[f"{file}: {text}"] = None
 
     def _declared_in(self, folder: str) -> list[Module]:
         if folder not in self._declared:
-            work, own = (posixpath.join(folder, name) for name in ("buf.work.yaml", "buf.yaml"))
-            if work in self._files:
+            if work := self._file_in(folder, "buf.work.yaml", "buf.work"):
                 directories = _joined(folder, self._read(work).paths("directories"))
-                members = [module for root in directories for module in self._single(root, work)]
+                members = [
+                    module for root in directories for module in self._from_buf_yaml(root) or [Module(work, root)]
+                ]
                 modules = [module._replace(in_workspace=True) for module in members]
             else:
-                modules = self._from_buf_yaml(folder, own) if own in self._files else []
+                modules = self._from_buf_yaml(folder)
             self._declared[folder] = modules
             for module in modules:
                 if not self._may_hold_a_schema(module.root):
@@ -140,13 +141,16 @@ class BufWorkspace:
             return True
         return any(is_within(path, root) for path in self._snapshot.attached())
 
-    def _single(self, root: str, work_file: str) -> list[Module]:
-        file = posixpath.normpath(posixpath.join(root, "buf.yaml"))
-        return self._from_buf_yaml(root, file) if file in self._files else [Module(work_file, root)]
+    def _file_in(self, folder: str, *names: str) -> str | None:
+        files = (posixpath.normpath(posixpath.join(folder, name)) for name in names)
+        return next((file for file in files if file in self._files), None)
 
-    def _from_buf_yaml(self, folder: str, file: str) -> list[Module]:
+    def _from_buf_yaml(self, folder: str) -> list[Module]:
+        file = self._file_in(folder, "buf.yaml", "buf.mod")
+        if not file:
+            return []
         table = self._read(file)
-        layout = table.choice("version", ("v1beta1", "v1", "v2"))
+        layout = table.choice("version", ("v1beta1", "v1", "v2")) or "v1beta1"
         for key in ("plugins", "policies"):
             if table.data.get(key):
                 self._say(file, f"`{key}` cannot be honoured: their checks are not run")
@@ -155,42 +159,59 @@ class BufWorkspace:
             for entry in table.tables("modules") or [Table({}, file)]:
                 [root] = _joined(folder, [entry.text("path") or "."])
                 includes, excludes = (_joined(folder, entry.paths(key)) for key in ("includes", "excludes"))
-                module = Module(file, root, includes, excludes, in_workspace=True)
-                breaking = (entry if entry.data.get("breaking") else table).table("breaking")
+                module = Module(file, root, includes, excludes, layout, in_workspace=True)
+                breaking = (entry if _sets_anything(entry.table("breaking")) else table).table("breaking")
                 modules.append(self._with_breaking(module, breaking, folder))
             return modules
         build = table.table("build")
         excludes = _joined(folder, build.paths("excludes"))
         roots = _joined(folder, build.paths("roots") or ["."])
-        return [self._with_breaking(Module(file, root, (), excludes), table.table("breaking"), root) for root in roots]
+        breaking = table.table("breaking")
+        return [self._with_breaking(Module(file, root, (), excludes, layout), breaking, root) for root in roots]
 
     def _with_breaking(self, module: Module, breaking: Table, folder: str) -> Module:
         for key in breaking.data:
-            if key not in _BREAKING_KEYS or (key == "disable_builtin" and breaking.data[key]):
+            if key not in _BREAKING_KEYS or (key == "disable_builtin" and _is_on(breaking, key)):
                 self._say(module.file, f"breaking.{key} cannot be honoured")
         only = breaking.table("ignore_only")
         use, without = breaking.texts("use"), breaking.texts("except")
         for name in (*use, *without, *only.data):
-            if name == "CSR":
-                self._say(module.file, "the category CSR has no exact counterpart; it is read as WIRE_JSON")
-            elif not expand([name]):
+            if not expand([name]):
                 self._say(module.file, f"{name} cannot be honoured: it is not one of buf's own breaking rules")
+
+        def inside(table: Table, key: str) -> list[str]:
+            """buf drops a path that is above the module, and takes a backslash for a letter."""
+            return [path for path in _joined(folder, table.texts(key)) if is_within(path, module.root)]
+
         return module._replace(
-            ignore=_joined(folder, breaking.paths("ignore")),
-            use=[name for name in use if name in CATEGORIES or expand([name])],
+            ignore=inside(breaking, "ignore"),
+            use=[name for name in use if expand([name])] or module.use,
             without=without,
-            ignore_only=[(name, _joined(folder, only.paths(name))) for name in only.data],
-            ignore_unstable=breaking.data.get("ignore_unstable_packages") is True,
+            ignore_only=[(name, inside(only, name)) for name in only.data],
+            ignore_unstable=_is_on(breaking, "ignore_unstable_packages"),
         )
 
     def _read(self, file: str) -> Table:
-        from proto_guard.config.buf_yaml import parse_yaml  # PyYAML is slow to import
+        from proto_guard.config.buf_yaml import parse_buf_yaml  # PyYAML is slow to import
 
-        return Table(parse_yaml(file, self._snapshot.read_any(file) or b"") or {}, file)
+        return Table(parse_buf_yaml(file, self._snapshot.read_any(file) or b""), file)
 
 
 def _joined(folder: str, paths: Sequence[str]) -> list[str]:
     return [posixpath.normpath(posixpath.join(folder, path)) for path in paths]
+
+
+def _is_on(table: Table, key: str) -> bool:
+    return (table.text(key) or "").lower() in _TRUE
+
+
+def _sets_anything(table: Table) -> bool:
+    return any(value and str(value).lower() not in _FALSE for value in table.data.values())
+
+
+def _choice(path: str, module: Module) -> Choice:
+    local = (name for name, folders in module.ignore_only if any(is_within(path, folder) for folder in folders))
+    return Choice(module.version, tuple(module.use), (*module.without, *local), module.ignore_unstable)
 
 
 def _excluded(path: str, module: Module) -> bool:

@@ -13,12 +13,41 @@ from proto_guard.reading import BUF_FILE
 _MAX_VALUES = 100_000
 
 
-def parse_yaml(file: str, data: bytes) -> Any:
+class _BufLoader(yaml.SafeLoader):
+    """Reads as buf does, to which `2024-01-15`, `1.10` and `no` are names like any other."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text.replace("\t", " "))  # PyYAML takes no tab between words
+
+    def get_single_node(self) -> yaml.Node | None:
+        """Later documents are not read."""
+        return self.get_node() if self.check_node() else None
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if not self.check_event(yaml.AliasEvent):
+            self.anchors.pop(self.current_event.anchor, None)  # it may be defined again
+        return super().compose_node(parent, index)
+
+    def construct_sequence(self, node: Any, deep: bool = False) -> list[Any]:
+        return [item for item in super().construct_sequence(node, deep) if item not in (None, "")]
+
+
+def parse_buf_yaml(file: str, data: bytes) -> Any:
+    """Every scalar is text, or None."""
+    return parse_yaml(file, data, _BufLoader) or {}
+
+
+def parse_yaml(file: str, data: bytes, loader_class: type[yaml.SafeLoader] = yaml.SafeLoader) -> Any:
     BUF_FILE.check(file, len(data))
     if named := diagnose_text(file, to_utf8(data)):
         raise named
     try:
-        loader = yaml.SafeLoader(decode_text(data))
+        loader = loader_class(decode_text(data))
         root = loader.get_single_node()
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise _invalid(file, str(error)) from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -21,27 +21,20 @@ class Policy(NamedTuple):
     languages: tuple[str, ...] = ()  # empty where none is named
     json_readers: JsonReaders = "lenient"
     # The rest come from buf.yaml, which switches single checks on and off.
-    lowered: Mapping[Selector, Level | None] = NOTHING
-    raised: Mapping[Selector, Level] = NOTHING
-    only_raised: bool = False
+    buf_rules: Mapping[str, Level] = NOTHING  # those that are on, with the level at which each judges
+    excepted: frozenset[Selector] = frozenset()  # the counterparts of those that are switched off
+    only_buf_rules: bool = False  # no category is named
     ignore_unstable: bool = False
 
-    def level_for(self, rule: str, option: str | None) -> Level | None:
-        """The level at which this change is judged; None if it is not."""
+    def level_for(self, rule: str, option: str | None, buf_ids: Iterable[str] = ()) -> Level | None:
+        """The level at which this change is judged; None if it is not. buf reports it under `buf_ids`."""
         if self.rules.get(rule) == "off":
             return None
-        if rule in self.rules or not (self.lowered or self.raised):
-            return self.level
-
-        def meant(selector: Selector) -> bool:
-            return selector in ((rule, ""), (rule, option))
-
-        levels = [level for selector, level in self.raised.items() if meant(selector)]
-        level = max(levels if self.only_raised else [self.level, *levels], key=RANK.__getitem__, default=None)
-        for selector, ceiling in self.lowered.items():
-            if level and meant(selector):
-                level = ceiling and min(level, ceiling, key=RANK.__getitem__)
-        return level
+        is_excepted = not self.excepted.isdisjoint([(rule, ""), (rule, option)])
+        levels = [self.level] if rule in self.rules or not (self.only_buf_rules or is_excepted) else []
+        if self.buf_rules and "source" not in levels:
+            levels += (self.buf_rules[id] for id in buf_ids if id in self.buf_rules)
+        return max(levels, key=RANK.__getitem__, default=None)
 
 
 class Layer(NamedTuple):
@@ -62,7 +55,8 @@ class Layer(NamedTuple):
 
     def over(self, policy: Policy) -> Policy:
         if self.level:
-            policy = policy._replace(level=self.level, raised=NOTHING, only_raised=False)
+            capped = {id: min(level, self.level, key=RANK.__getitem__) for id, level in policy.buf_rules.items()}
+            policy = policy._replace(level=self.level, buf_rules=capped, only_buf_rules=False)
         return policy._replace(
             readers=self.readers or policy.readers,
             rules={**policy.rules, **self.rules},

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.policy import Policy
 from proto_guard.config.settings import Lineage, Settings
@@ -34,7 +36,7 @@ class Weight(NamedTuple):
 
 def weigh(breach: Breach, policy: Policy, buf_gen: BufGen | None = None) -> Weight | None:
     """None if the policy does not care about this change at all."""
-    chosen = policy.level_for(breach.rule.id, breach.option)
+    chosen = policy.level_for(breach.rule.id, breach.option, _buf_ids(breach))
     if chosen is None or (policy.ignore_unstable and _UNSTABLE.search(breach.old.file.package)):
         return None
     applying = [harm for harm in breach.harms if _applies(harm, policy)]
@@ -64,6 +66,13 @@ def is_clean_removal(breach: Breach, settings: Settings, lineage: Lineage | None
 def is_error(breach: Breach, settings: Settings, lineage: Lineage | None) -> bool:
     weight = weigh_in_both_homes(breach, settings, lineage)
     return weight is not None and weight.severity == "error"
+
+
+def _buf_ids(breach: Breach) -> Iterator[str]:
+    """Worked out only if the policy asks."""
+    from proto_guard.findings.buf_ids import buf_ids
+
+    yield from buf_ids(breach)
 
 
 def _applies(harm: Harm, policy: Policy) -> bool:
@@ -100,5 +109,10 @@ def _languages(harms: list[Harm]) -> tuple[str, ...] | None:
 def weigh_in_both_homes(breach: Breach, settings: Settings, lineage: Lineage | None = None) -> Weight | None:
     """By the stricter of the old and the new file's policy, so that a move hides nothing."""
     paths = {breach.path, breach.old.file.path}
+    if settings.buf and breach.rule.relocates:  # buf reports a type's new name where it is used, too
+        from proto_guard.findings.buf_ids import retyped_uses
+
+        own = settings.buf.policy_for(breach.path)
+        paths.update(path for path, _ in retyped_uses(breach) if settings.buf.policy_for(path) != own)
     weights = (weigh(breach, settings.policy_for(path, lineage), settings.buf_gen) for path in paths)
     return min(filter(None, weights), key=lambda it: it.order, default=None)

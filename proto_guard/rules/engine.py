@@ -54,6 +54,7 @@ class Breach(NamedTuple):
     removal: bool
     adds: bool
     deletes: bool
+    pairing: Pairing  # that it was found in
 
     @property
     def symbol(self) -> str:
@@ -114,7 +115,7 @@ class Engine:
                 harms += self._swap_harms(swap)
             if harms:
                 change = claim.change or self._changes_inside(claim.swaps)
-                yield _breach(rule, claim._replace(harms=harms, change=change), event)
+                yield _breach(rule, claim._replace(harms=harms, change=change), event, self._pairing)
 
     def _changes_inside(self, swaps: Sequence[Swap]) -> str | None:
         """Tells one edit to a type from the next, so that a waiver of the first does not approve the second."""
@@ -202,7 +203,7 @@ class Engine:
             for rule, claim in _claims(event, context):
                 if rule.structural:
                     harms = [harm for harm in claim.harms if harm.level in data_levels]
-                    breach = _breach(rule, claim._replace(harms=harms), event)
+                    breach = _breach(rule, claim._replace(harms=harms), event, self._pairing)
                     inside.breaches.append(breach)
                     inside.harms.extend(_placed(harm, breach.message) for harm in harms)
                     inside.swaps.extend(claim.swaps)
@@ -239,7 +240,7 @@ def _claims(event: Event, context: Context, *, last: bool = False) -> list[tuple
     return found
 
 
-def _breach(rule: Rule, claim: Claim, event: Event) -> Breach:
+def _breach(rule: Rule, claim: Claim, event: Event, pairing: Pairing) -> Breach:
     subject = claim.subject or event
     if isinstance(subject, Added):
         old, new = subject.new, subject.new
@@ -258,7 +259,7 @@ def _breach(rule: Rule, claim: Claim, event: Event) -> Breach:
     return Breach(
         rule, old, new, message, headline,
         claim.fix, claim.harms, claim.change, claim.part, claim.option, claim.reservation,
-        claim.removal, isinstance(subject, Added), isinstance(subject, Deleted),
+        claim.removal, isinstance(subject, Added), isinstance(subject, Deleted), pairing,
     )  # fmt: skip
 
 

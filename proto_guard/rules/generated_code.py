@@ -37,13 +37,13 @@ def _feature(name: str) -> Callable[[Element], object]:
     return lambda element: element.features[name]
 
 
-def _string_type(element: Element) -> str:
+def string_type(element: Element) -> str:
     if isinstance(element, Field) and element.proto.options.HasField("ctype"):
         return ("STRING", "CORD", "STRING_PIECE")[element.proto.options.ctype]
     return element.features["cpp.string_type"]
 
 
-def _java_verifies(element: Element) -> bool:
+def java_verifies(element: Element) -> bool:
     settings = (element.features["utf8_validation"], element.features["java.utf8_validation"])
     return "VERIFY" in settings or element.file.proto.options.java_string_check_utf8
 
@@ -63,9 +63,9 @@ def _field_traits(pair: Kept[Field]) -> Iterator[_Trait]:
     if old.kind == new.kind:
         yield _Trait("jstype", ("typescript",), _jstype, lambda *values: "JS_STRING" in values)
         if old.kind in ("string", "bytes"):
-            yield _Trait("(pb.cpp).string_type", ("cpp",), _string_type, partial(_changes_cpp_strings, old))
+            yield _Trait("(pb.cpp).string_type", ("cpp",), string_type, partial(_changes_cpp_strings, old))
         if old.kind == "string" and old.verifies_utf8 == new.verifies_utf8:
-            yield _Trait(_JAVA_CHECK, ("java",), _java_verifies, _never)
+            yield _Trait(_JAVA_CHECK, ("java",), java_verifies, _never)
         if all(held.enum and not held.enum.closed for held in element_fields(pair)):
             yield _Trait("(pb.cpp).legacy_closed_enum", ("cpp",), _feature("cpp.legacy_closed_enum"), _never)
             closing = _feature("java.legacy_closed_enum")  # which takes the accessors of the enum's number

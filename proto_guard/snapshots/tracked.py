@@ -18,7 +18,7 @@ from proto_guard.snapshots.listing import FILE_LINK, SUBMODULE, Listing, decode_
 from proto_guard.snapshots.snapshot import Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
-_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*proto-guard.toml")
+_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*buf.mod", "*buf.work", "*proto-guard.toml")
 _VENDOR_FOLDER = regex(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
 _BUILD_FOLDER = regex(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
 _TOOLING_FOLDER = regex(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")

@@ -1,10 +1,10 @@
 """buf.yaml and buf.work.yaml are the lowest layer of configuration."""
 
-import pytest
-from support import proto, run, write
+import json
+import posixpath
 
-from proto_guard.config.buf_rules import BUF_RULES, expand
-from proto_guard.rules import RULES
+import pytest
+from support import guard, proto, run, write
 
 BASE = 'option go_package = "a"; option java_package = "a"; message Crate { int64 qty = 1; string tag = 2; }'
 EDITS = {
@@ -116,22 +116,82 @@ def test_unstable_packages(repo, package, expected):
 
 def test_what_cannot_be_honoured_is_said(repo):
     config = "version: v2\nplugins: [{plugin: touch pwned}]\n"
-    config += "breaking: {use: [FILE, MY_RULE], except: [RPC_SAME_CLIENT_STREAMING]}"
+    config += "breaking: {use: [FILE, MY_RULE], disable_builtin: true}"
     repo.commit({"depot.proto": proto(BASE), "buf.yaml": config})
     repo.write({"depot.proto": proto(BASE.replace("int64", "int32"))})
     result = repo.check()
     assert result.code == 1
-    assert all(word in result.err for word in ("`plugins`", "MY_RULE", "RPC_SAME_CLIENT_STREAMING"))
+    assert all(word in result.err for word in ("`plugins`", "MY_RULE", "disable_builtin"))
     assert not (repo.root / "pwned").exists()
 
 
-@pytest.mark.parametrize("version", ["v1beta1", "v1", "v2"])
-def test_every_buf_rule_id_is_mapped(tmp_path, version):
-    listed = run(tmp_path, "buf", "config", "ls-breaking-rules", "--version", version, "--include-deprecated")
-    ids = [line.split()[0] for line in listed.out.splitlines()[1:]]
-    assert len(ids) > 50
-    assert [id for id in ids if not expand([id])] == []
-    assert {rule for mapped in BUF_RULES.values() for rule, _ in mapped.selectors} <= RULES.keys()
+FOLDERS = ("a", "a/sub", "b", "2024-01-15", "1.10", "no", "null")
+V1, V2 = "version: v1\n", "version: v2\n"
+NESTED = V2 + "modules: [{path: a, breaking: {use: [%s]}}, {path: a/sub, breaking: {use: [%s]}}]"
+SPELLINGS = {
+    "names like other types": V2 + "modules: [{path: 2024-01-15}, {path: 1.10}, {path: no}, {path: 'null'}]",
+    "tabs": "version:\tv2\t# why\n# a\n\t# b\nmodules:\t\n  - path:\ta\t\n",
+    "JSON": json.dumps({"version": "v2", "modules": [{"path": "b"}]}, indent="\t"),
+    "two documents": f"---\n{V2}modules: [{{path: a}}]\n---\nmodules: [",
+    "anchors": V2 + "modules:\n- {path: &p a, breaking: &b {use: [FILE_NO_DELETE]}}\n- {path: &p b}\n"
+    "- {path: no, breaking: {<<: *b}}",
+    "empty values": V2 + "modules:\n-\n- path: null\nlint:\nbreaking:\n  use: ['']\n  except: ~\n  ignore:\n  -\n  - a",
+    "yes": V2 + "breaking: {ignore_unstable_packages: Y}",
+    "no": V2 + "breaking: {ignore_unstable_packages: off, disable_builtin: false}",
+    "a section that sets nothing": V2 + "modules: [{path: a, breaking: {use: [], ignore_unstable_packages: false}}]\n"
+    "breaking: {ignore: [./a/sub/]}",
+    "ignore above a module": V2 + "modules: [{path: a/sub}, {path: b}, {path: no}]\nbreaking: {ignore: [a, b]}",
+    "ignore_only above a module": V2 + "modules: [{path: a/sub}]\nbreaking: {ignore_only: {FILE: [a]}}",
+    "a backslash": V2 + "breaking: {ignore: ['a\\sub']}",
+    "the inner module is stricter": NESTED % ("FILE_NO_DELETE", "FILE"),
+    "the outer module is stricter": NESTED % ("FILE", "FILE_NO_DELETE"),
+    "roots": "version: v1beta1\nbuild: {roots: [a, b]}\nbreaking: {ignore: [sub]}",
+    "old names": {"buf.work": V1 + "directories: [./a/, 1.10]", "a/buf.mod": V1 + "breaking: {ignore: [sub]}"},
+    "both names": {"buf.yaml": V1, "buf.mod": V1 + "breaking: {ignore: [a]}"},
+}
+
+
+@pytest.mark.parametrize("files", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_file_is_read_as_buf_reads_it(tmp_path, files):
+    for side, kind in (("old", "int64"), ("new", "string")):
+        write(tmp_path / side, files if isinstance(files, dict) else {"buf.yaml": files})
+        for number, folder in enumerate(FOLDERS):
+            package = f"p{number}.v1beta1" if folder == "b" else f"p{number}.v1"
+            write(
+                tmp_path / side, {f"{folder}/f{number}.proto": proto(f"message M {{ {kind} a = 1; }}", package=package)}
+            )
+    flags = "--against", "../old", "--error-format", "json"
+    theirs = run(tmp_path / "new", "buf", "breaking", *flags, env={"BUF_CACHE_DIR": str(tmp_path / "cache")})
+    assert theirs.code == 100, theirs.err
+    ours = guard(tmp_path, "compare", "old", "new", "--format", "json")
+    assert "honoured" not in ours.err
+    reports = map(json.loads, theirs.out.splitlines())
+    assert {posixpath.dirname(it["path"]) for it in ours.findings} == {posixpath.dirname(it["path"]) for it in reports}
+
+
+def test_a_file_under_its_old_name_is_read_before_it_is_committed(repo):
+    repo.commit({"depot.proto": proto(BASE)})
+    repo.write({"buf.mod": V1 + "breaking: {use: [WIRE]}"})
+    assert refused(repo) == {"type", "unreserved"}
+
+
+@pytest.mark.parametrize(("users_rules", "code"), [("FILE", 1), ("WIRE", 0)])
+def test_a_renamed_type_counts_in_the_module_that_uses_it(repo, users_rules, code):
+    def schemas(name):
+        user = proto(f'import "lid.proto"; message Crate {{ {name} lid = 1; }}')
+        return {"a/lid.proto": proto(f"message {name} {{ }}"), "b/depot.proto": user}
+
+    modules = f"modules: [{{path: a, breaking: {{use: [WIRE]}}}}, {{path: b, breaking: {{use: [{users_rules}]}}}}]"
+    repo.commit({"buf.yaml": V2 + modules, **schemas("Lid")})
+    repo.write(schemas("Cap"))
+    assert repo.check().code == code
+
+
+@pytest.mark.parametrize(("flags", "code"), [((), 1), (("--level", "wire"), 0)])
+def test_our_level_caps_bufs_rules(repo, flags, code):
+    repo.commit({"buf.yaml": V2 + "breaking: {use: [WIRE]}", "a.proto": proto("message M { oneof o { bool a = 1; } }")})
+    repo.write({"a.proto": proto("message M { oneof p { bool a = 1; } }")})
+    assert repo.check(*flags).code == code
 
 
 def test_imports_from_outside_the_workspace(repo, tmp_path):

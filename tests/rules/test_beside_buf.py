@@ -1,100 +1,239 @@
-"""Each of buf's breaking rules has a counterpart at `source`. buf is run as a black box on the same changes."""
+"""Whatever buf blocks under a buf.yaml, we block. buf is run as a black box on the same edits."""
 
 import json
+import re
 import shutil
 import sys
-from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
-from support import run, write
-from verdicts import E23, P2, P3, compare, file, write_sides
+from buf_edits import EDITS
+from support import guard, run, write
+from verdicts import file, write_sides
 
-from proto_guard.config.buf_rules import BUF_RULES
+from proto_guard.config.buf import BufWorkspace
+from proto_guard.config.buf_rules import CATEGORIES, COUNTERPARTS, expand
+from proto_guard.findings.weighing import weigh_in_both_homes
+from proto_guard.judging.breaches import breaches_of
+from proto_guard.judging.options import Options
+from proto_guard.judging.plan import plan
+from proto_guard.judging.versions import open_version
+from proto_guard.judging.workspace import without_repository
+from proto_guard.rules import RULES
+from proto_guard.snapshots.snapshot import MemorySnapshot
 
 BUF = shutil.which("buf", path=str(Path(sys.executable).parent)) or shutil.which("buf")
-DOCK = "message M { } message N { } service Dock { rpc Load%s }"
-EXTENDED = P2 + "message M { extensions 1, 2; extend M { optional bool a = 1; «optional bool b = 2;|» } }"
-TEXT_OPTIONS = (
-    "csharp_namespace go_package java_outer_classname java_package objc_class_prefix php_class_prefix "
-    "php_metadata_namespace php_namespace ruby_package swift_prefix"
-)
-SWITCHES = "cc_enable_arenas cc_generic_services java_generic_services java_multiple_files py_generic_services"
-BEST_EFFORT = "«|option features.json_format = LEGACY_BEST_EFFORT;»"
+pytestmark = pytest.mark.skipif(not BUF, reason="buf is not installed")
 
-# buf's ids, and a change that gives them all
-CHANGES = {
-    **{f"FILE_SAME_{name.upper()}": f'option {name} = "«A|B»";' for name in TEXT_OPTIONS.split()},
-    **{f"FILE_SAME_{name.upper()}": f"option {name} = «false|true»;" for name in SWITCHES.split()},
-    "FILE_SAME_OPTIMIZE_FOR": "option optimize_for = «SPEED|CODE_SIZE»;",
-    "FILE_SAME_PACKAGE": "package «before|after»;\n",
-    "FILE_NO_DELETE PACKAGE_NO_DELETE": "«" + file("gone.proto") + "package gone;\nmessage Gone { }|»",
-    "ENUM_NO_DELETE PACKAGE_ENUM_NO_DELETE": "enum D { Y = 0; } «enum E { Z = 0; }|»",
-    "MESSAGE_NO_DELETE PACKAGE_MESSAGE_NO_DELETE": "message M { } «message N { }|»",
-    "SERVICE_NO_DELETE PACKAGE_SERVICE_NO_DELETE": "service R { } «service S { }|»",
-    "EXTENSION_NO_DELETE PACKAGE_EXTENSION_NO_DELETE": EXTENDED,
-    "EXTENSION_MESSAGE_NO_DELETE": P2 + "message M { extensions 1 to «9|5»; }",
-    "ENUM_SAME_TYPE": E23 + "enum E { «|option features.enum_type = CLOSED;» Z = 0; }",
-    "ENUM_SAME_JSON_FORMAT": E23 + f"enum E {{ {BEST_EFFORT} Z = 0; }}",
-    "MESSAGE_SAME_JSON_FORMAT": E23 + f"message M {{ {BEST_EFFORT} }}",
-    "ENUM_VALUE_SAME_NAME": "enum E { Z = 0; «A|B» = 1; }",
-    "ENUM_VALUE_NO_DELETE ENUM_VALUE_NO_DELETE_UNLESS_NAME_RESERVED ENUM_VALUE_NO_DELETE_UNLESS_NUMBER_RESERVED": (
-        "enum E { Z = 0; «A = 1;|» }"
-    ),
-    "FIELD_NO_DELETE FIELD_NO_DELETE_UNLESS_NAME_RESERVED FIELD_NO_DELETE_UNLESS_NUMBER_RESERVED": (
-        "message M { «bool a = 1;|» }"
-    ),
-    "FIELD_SAME_CARDINALITY FIELD_WIRE_COMPATIBLE_CARDINALITY FIELD_WIRE_JSON_COMPATIBLE_CARDINALITY": (
-        "message M { «repeated|» bool a = 1; }"
-    ),
-    "FIELD_SAME_TYPE FIELD_WIRE_COMPATIBLE_TYPE FIELD_WIRE_JSON_COMPATIBLE_TYPE": "message M { «bool|string» a = 1; }",
-    "FIELD_SAME_CPP_STRING_TYPE": "message M { bytes a = 1 «|[ctype = CORD]»; }",
-    "FIELD_SAME_JAVA_UTF8_VALIDATION": P2
-    + "«|option java_string_check_utf8 = true;» message M { optional string a = 1; }",
-    "FIELD_SAME_JSTYPE": "message M { int64 a = 1 «|[jstype = JS_NUMBER]»; }",
-    "FIELD_SAME_UTF8_VALIDATION": E23 + "message M { string a = 1 «|[features.utf8_validation = NONE]»; }",
-    "FIELD_SAME_JSON_NAME": 'message M { bool a = 1 «|[json_name = "b"]»; }',
-    "FIELD_SAME_NAME": "message M { bool «a|b» = 1; }",
-    "FIELD_SAME_DEFAULT": P2 + "message M { optional int32 a = 1 [default = «1|2»]; }",
-    "FIELD_SAME_ONEOF": "message M { «|oneof o {» M a = 1; «|}» }",
-    "ONEOF_NO_DELETE": "message M { oneof «o|p» { bool a = 1; } }",
-    "MESSAGE_NO_REMOVE_STANDARD_DESCRIPTOR_ACCESSOR": "message M { «|option no_standard_descriptor_accessor = true;» }",
-    "MESSAGE_SAME_REQUIRED_FIELDS": P2 + "message M { «|required bool a = 1;» }",
-    "RESERVED_ENUM_NO_DELETE": "enum E { Z = 0; «reserved 1;|» }",
-    "RESERVED_MESSAGE_NO_DELETE": 'message M { «reserved "a";|» }',
-    "RPC_NO_DELETE": "message M { } service Dock { «rpc Load(M) returns (M);|» }",
-    "RPC_SAME_CLIENT_STREAMING": DOCK % "(«|stream» M) returns (M);",
-    "RPC_SAME_SERVER_STREAMING": DOCK % "(M) returns («|stream» M);",
-    "RPC_SAME_REQUEST_TYPE": DOCK % "(«M|N») returns (M);",
-    "RPC_SAME_RESPONSE_TYPE": DOCK % "(M) returns («M|N»);",
-    "RPC_SAME_IDEMPOTENCY_LEVEL": DOCK % "(M) returns (M) { «option idempotency_level = IDEMPOTENT;|» }",
-    "FILE_SAME_SYNTAX": f"«{P3}|{E23}»message M {{ repeated bool a = 1; }}",
+ENVOY = [
+    "FIELD_SAME_ONEOF",
+    "FIELD_SAME_JSON_NAME",
+    "FIELD_SAME_NAME",
+    "FIELD_SAME_TYPE",
+    "FIELD_SAME_LABEL",
+    "FILE_SAME_PACKAGE",
+    "FIELD_NO_DELETE_UNLESS_NUMBER_RESERVED",
+    "FIELD_NO_DELETE_UNLESS_NAME_RESERVED",
+]
+NAMES = list(EDITS)
+# By its first words, each row of the docs' table of what only buf blocks, with the edits that it speaks of.
+DELIBERATE = {
+    "a field or RPC gets": [
+        "message renamed", "enum renamed", "map's value renamed", "map renamed", "group renamed", "N to P",
+        "request renamed", "response renamed", "request swapped for its like", "package changed, used elsewhere",
+        "int32 to E", "E to int32",
+    ],
+    "a syntax or edition line": ["harmless syntax", "required respelt"],
+    "an option is set": ["implied option"],
+    "the last import": ["last import of a well-known type"],
+    "a definition moves": ["moved behind import public"],
+    "a stronger": ["stronger idempotency"],
+    "a required field's default": ["required field's default"],
+    "a file moves to proto2": ["proto3 to proto2"],
+}  # fmt: skip
+# What a single rule blocks only here. Each is a break of the kind that the rule is about.
+STRICTER = {
+    "FIELD_WIRE_COMPATIBLE_TYPE": {"int32 to int64", "string to bytes"},
+    "FIELD_WIRE_COMPATIBLE_CARDINALITY": {"repeated N to map<bool, bool>", "map to its entries"},
+    "FIELD_SAME_NAME": {"package left", "extension to field"},  # an extension's full name
+    "EXTENSION_NO_DELETE": {"package left"},
+    "PACKAGE_EXTENSION_NO_DELETE": {"extension to field"},  # buf misses a package's last one
+    "PACKAGE_MESSAGE_NO_DELETE": {"file moved to another package"},  # likewise
+    "FILE_SAME_JAVA_OUTER_CLASSNAME": {"edition 2024"},
 }
 
 
-@pytest.mark.skipif(not BUF, reason="buf is not installed")
-def test_every_buf_rule_has_a_counterpart(tmp_path):
-    listed = run(tmp_path, BUF, "config", "ls-breaking-rules", "--version", "v2", "--format", "json")
-    ids = {json.loads(line)["id"] for line in listed.out.splitlines()}
-    assert ids == {id for group in CHANGES for id in group.split()}
+def edit_in(text):
+    tag = re.search(r"edit(\d+)x", text)
+    assert tag or "google/protobuf/empty.proto" in text or "google.protobuf" in text, text
+    return NAMES[int(tag[1])] if tag else "last import of a well-known type"
 
-    for number, change in enumerate(CHANGES.values()):
-        package = "" if change.startswith("package") else f"\npackage p{number};\n"
-        own, mark, others = change.partition("«\n// file:")
-        write_sides(tmp_path, file(f"c{number}.proto") + own + package + mark + others)
-    config = json.dumps({"version": "v2", "breaking": {"use": ["FILE", "PACKAGE", "WIRE_JSON", "WIRE"]}})
-    write(tmp_path, {"old/buf.yaml": config, "new/buf.yaml": config})
-    result = run(tmp_path, BUF, "breaking", "new", "--against", "old", "--error-format", "json")
-    theirs, ours = defaultdict(set), defaultdict(set)
-    for report in map(json.loads, result.out.splitlines()):
-        theirs[Path(report.get("path", "gone.proto")).name].add(report["type"])
-    for finding in compare(tmp_path, "--level", "source"):
-        if finding["severity"] == "error":
-            ours[finding["path"]].add(finding["rule"])
 
-    for number, group in enumerate(CHANGES):
-        name = "gone.proto" if "FILE_NO_DELETE" in group else f"c{number}.proto"
-        assert set(group.split()) <= theirs[name], result.err
-        assert len(ours[name]) == (group != "FILE_SAME_SYNTAX"), group  # a syntax line that changes nothing passes
-        for id in group.split():
-            assert ours[name] <= {rule for rule, _ in BUF_RULES[id].selectors}, id
+def path_of(edit):
+    return f"edit{NAMES.index(edit)}x.proto"
+
+
+def configuration(version, **breaking):
+    return json.dumps({"version": version, "breaking": {key.strip("_"): value for key, value in breaking.items()}})
+
+
+@cache
+def documented():
+    """For each row of that table, a pattern of the rule ids that it names."""
+    page = (Path(__file__).parents[2] / "docs/coming-from-buf.md").read_text(encoding="utf-8")
+    section = page.partition("## What blocks in buf and passes here")[2].partition("\n## ")[0]
+    rows = [line.split(" | ") for line in section.splitlines() if line.startswith("| ")][1:]
+    assert len(rows) == len(DELIBERATE)
+    patterns = {}
+    for words in DELIBERATE:
+        [ids] = [ids for change, ids, _ in rows if change.startswith(f"| {words}")]
+        patterns[words] = "|".join(re.findall(r"`(.+?)`", ids)).replace("*", r"\w+")
+    return patterns
+
+
+def missed(theirs, ours):
+    """buf's reports on the edits that we pass, but for those that the docs list."""
+    allowed = {edit: documented()[words] for words, edits in DELIBERATE.items() for edit in edits}
+    return {(edit, id) for edit, id in theirs if edit not in ours and not re.fullmatch(allowed.get(edit, ""), id)}
+
+
+class Sides:
+    """All the edits in one module, compiled once by each tool."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for number, edit in enumerate(EDITS.values()):
+            write_sides(folder, (file("@.proto") + edit).replace("@", f"edit{number}x"))
+            for path in folder.glob(f"*/edit{number}x*"):
+                path.write_text(path.read_text().replace("package depot;", f"package edit{number}x;"))
+        for side in ("old", "new"):
+            built = self.buf("build", side, "--exclude-source-info", "-o", f"{side}.binpb")
+            assert built.code == 0, built.out + built.err
+        options = Options(folder=folder)
+        old, self.new = (open_version(side, options, []) for side in ("old", "new"))
+        workspace = without_repository(options, self.new)
+        self.settings = workspace.settings
+        self.breaches = [breach for _, breach in breaches_of(workspace, plan(workspace, [old]))]
+
+    def buf(self, *words):
+        return run(self.folder, BUF, *words, env={"BUF_CACHE_DIR": str(self.folder / "cache")})
+
+    def listed(self, version):
+        flags = "--version", version, "--include-deprecated", "--format", "json"
+        return list(map(json.loads, self.buf("config", "ls-breaking-rules", *flags).out.splitlines()))
+
+    @cache  # noqa: B019
+    def theirs(self, config):
+        """Each edit that buf blocks, with the rule id."""
+        flags = "--against", "old.binpb", "--config", config, "--error-format", "json"
+        result = self.buf("breaking", "new.binpb", *flags)
+        assert result.code in (0, 100), result.err
+        return {(edit_in(line), json.loads(line)["type"]) for line in result.out.splitlines()}
+
+    def ours(self, config):
+        snapshot = MemorySnapshot(self.new.snapshot, {"buf.yaml": config.encode()})
+        settings = self.settings._replace(buf=BufWorkspace(snapshot, ["buf.yaml"]))
+        weighed = ((breach, weigh_in_both_homes(breach, settings)) for breach in self.breaches)
+        return {edit_in(breach.path) for breach, weight in weighed if weight and weight.severity == "error"}
+
+
+@pytest.fixture(scope="module")
+def sides(tmp_path_factory):
+    return Sides(tmp_path_factory.mktemp("sides"))
+
+
+VERSIONS = ("v1beta1", "v1", "v2")
+EVERY_CATEGORY = [(version, name) for version in VERSIONS for name in CATEGORIES if name != "CSR" or version == "v2"]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_we_know_bufs_rules_and_categories(sides, version):
+    listed = sides.listed(version)
+    for rule in listed:
+        assert expand([rule["id"]], version) == set(rule.get("replacements") or [rule["id"]])
+    for category in (name for its_version, name in EVERY_CATEGORY if its_version == version):
+        assert expand([category], version) == {rule["id"] for rule in listed if category in (rule["categories"] or ())}
+    assert {rule for selectors in COUNTERPARTS.values() for rule, _ in selectors} <= RULES.keys()
+
+
+def test_each_rule_alone_blocks_the_same_edits(sides):
+    for id in (rule["id"] for rule in sides.listed("v2") if not rule["deprecated"]):
+        config = configuration("v2", use=[id])
+        theirs, ours = sides.theirs(config), sides.ours(config)
+        assert theirs, f"no edit breaks {id}"
+        assert missed(theirs, ours) == set()
+        assert ours - {edit for edit, _ in theirs} == STRICTER.get(id, set()), id
+
+
+@pytest.mark.parametrize(("version", "category"), EVERY_CATEGORY)
+def test_a_category_whole_and_less_each_rule(sides, version, category):
+    config = configuration(version, use=[category])
+    theirs, ours = sides.theirs(config), sides.ours(config)
+    assert missed(theirs, ours) == set()
+    assert "nothing but additions" not in ours
+    if version == "v2" or (version == "v1beta1" and "WIRE" in category):  # the others hold no other rules
+        for id in {id for _, id in theirs}:
+            left = {report for report in theirs if report[1] != id}  # the next test shows that buf does so
+            assert missed(left, sides.ours(configuration(version, use=[category], except_=[id]))) == set(), id
+
+
+@pytest.mark.parametrize(
+    ("category", "ids", "freed", "still_blocked"),
+    [
+        ("FILE", "FIELD_SAME_NAME", "field renamed, JSON name kept", "field renamed"),
+        ("FILE", "FIELD_SAME_NAME FIELD_SAME_JSON_NAME", "field renamed", "numbers swapped"),
+        ("FILE", "MESSAGE_NO_DELETE", "message deleted", "message renamed"),
+        ("FILE", "FIELD_NO_DELETE", "field retired", "oneof retired"),
+        ("FILE", "RPC_SAME_CLIENT_STREAMING", "client streaming", "server streaming"),
+        ("PACKAGE", "PACKAGE_NO_DELETE", "package deleted", "file deleted"),
+        ("PACKAGE", "FILE_SAME_PACKAGE PACKAGE_NO_DELETE", "package changed", "package changed, used elsewhere"),
+        ("WIRE", "RESERVED_ENUM_NO_DELETE", "enum's reserved number dropped", "reserved number dropped"),
+    ],
+)
+def test_except_frees_an_edit_that_breaks_no_other_rule(sides, category, ids, freed, still_blocked):
+    config = configuration("v2", use=[category], except_=ids.split())
+    theirs, ours = sides.theirs(config), sides.ours(config)
+    whole = sides.theirs(configuration("v2", use=[category]))
+    assert theirs == {(edit, id) for edit, id in whole if id not in ids.split()}
+    assert missed(theirs, ours) == set()
+    assert freed not in ours
+    assert still_blocked in ours
+
+
+def test_each_deliberate_difference_is_one(sides):
+    configs = [configuration("v2", use=[name]) for name in ("FILE", "WIRE", "FIELD_WIRE_COMPATIBLE_TYPE")]
+    configs.append(configuration("v2", use=["MESSAGE_SAME_JSON_FORMAT"]))
+    differing = set()
+    for config in configs:
+        differing |= {edit for edit, _ in sides.theirs(config)} - sides.ours(config)
+    assert differing == {edit for edits in DELIBERATE.values() for edit in edits}
+
+
+USED_ELSEWHERE = path_of("package changed, used elsewhere")
+RENAMED = path_of("field renamed")
+
+
+@pytest.mark.parametrize(
+    ("config", "freed"),
+    [
+        (configuration("v1beta1", use=ENVOY), "field retired"),
+        (configuration("v1", use=["FIELD_SAME_CTYPE", "FILE_SAME_JAVA_STRING_CHECK_UTF8"]), "jstype"),
+        (configuration("v2", ignore=[USED_ELSEWHERE, RENAMED]), "field renamed"),
+        (configuration("v2", ignore_only={"FILE": [USED_ELSEWHERE, RENAMED]}), "field renamed"),
+        (
+            configuration(
+                "v1", ignore_only={"FIELD_SAME_NAME": [RENAMED], "FIELD_SAME_LABEL": [path_of("bool to repeated bool")]}
+            ),
+            "bool to repeated bool",
+        ),
+    ],
+    ids=["Envoy's", "former ids", "ignore", "ignore_only a category", "ignore_only rules"],
+)
+def test_the_command_under_a_whole_file(sides, config, freed):
+    write(sides.folder, {"new/buf.yaml": config, "old/buf.yaml": config})
+    result = guard(sides.folder, "compare", "old", "new", "--format", "json")
+    ours = {edit_in(finding["path"]) for finding in result.findings if finding["severity"] == "error"}
+    assert result.code == 1
+    assert missed(sides.theirs(config), ours) == set()
+    assert freed not in ours

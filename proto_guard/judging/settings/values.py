@@ -100,9 +100,9 @@ def _merged_list(own: list[Any], before: list[Any], brought: list[Any]) -> list[
 
 
 def _yaml(path: str, data: bytes) -> dict[str, Any]:
-    from proto_guard.config.buf_yaml import parse_yaml
+    from proto_guard.config.buf_yaml import parse_buf_yaml
 
-    return Table(parse_yaml(path, data) or {}, path).data
+    return Table(parse_buf_yaml(path, data), path).data
 
 
 def _flattened(table: Setting, content: Mapping[str, Any]) -> Iterator[tuple[Setting, Any]]:
