@@ -31,7 +31,7 @@ def add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, fil
     is_first = not any(generation.is_capture for generation in store.generations.values())
     scope = Scope({draft.subject.file.path}, (), captures=[draft])
     held = Held(workspace, resolve_baselines(workspace))
-    plan = plan_update(catalog, Store(store.snapshot, store.top), held, scope).plan
+    plan = plan_update(catalog, held.without_unfinished(store, captures=True), held, scope).plan
     changed = plan.apply(workspace.root)
     warn([*workspace.notices, *filter(None, [capturing.doubt]), *capturing.notices, *plan.notices])
     kept = f"kept {count(len(draft.samples), 'message')} of {draft.subject.full_name}"

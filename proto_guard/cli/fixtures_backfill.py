@@ -19,7 +19,8 @@ from proto_guard.report.phrases import count
 def write_past(catalog: Catalog, store: Store, specs: Sequence[str]) -> None:
     workspace = catalog.workspace
     catalog.compile(catalog.paths)  # a mistake in today's schemas must stop the run before anything is written
-    plan = Backfill(catalog, store, Held(workspace, resolve_baselines(workspace))).plan(specs)
+    held = Held(workspace, resolve_baselines(workspace))
+    plan = Backfill(catalog, held.without_unfinished(store, captures=False), held).plan(specs)
     lines = plan.describe(plan.apply(workspace.root))
     warn(plan.notices)
     print("\n".join(map(printable, lines or ["those releases have all their generations"])))
