@@ -121,7 +121,7 @@ class Comparison:
             values = rows.inside(step.old, step.new.field.full_name, aligned)
             if step.same:
                 self._note_values(step, values, aligned)
-            elif step.inner and step.inner.is_live and aligned.olds:
+            if step.inner and step.inner.is_live and aligned.olds:
                 self._waiting.append((step.inner, values))
 
     def _note_fields(self, rows: Rows, hurt: Sequence[int], old: Column | None, new: Column | None) -> None:

@@ -94,6 +94,11 @@ def sameness(old: Field, new: Field, encoding: Encoding) -> Same | None:
     return _same_number if old.kind in _FLOATS else operator.eq
 
 
+def same_bytes(before: Any, after: Any) -> bool:
+    one, other = (it.SerializePartialToString(deterministic=True) for it in (before, after))
+    return bool(one == other)
+
+
 def _message_and_scalar(scalar: Field, encoding: Encoding) -> Same:
     if encoding == "json":
         return _is_json_form

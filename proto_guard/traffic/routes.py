@@ -9,7 +9,7 @@ from proto_guard.errors import CannotJudge
 from proto_guard.samples.decoded import ANY
 from proto_guard.schema.model import Field, Message
 from proto_guard.traffic.columns import Column
-from proto_guard.traffic.counterparts import Same, element, pair_fields, reads_alike, sameness
+from proto_guard.traffic.counterparts import Same, element, pair_fields, reads_alike, same_bytes, sameness
 from proto_guard.traffic.inputs import Encoding
 from proto_guard.traffic.reader import Reader
 
@@ -21,7 +21,7 @@ class Step:
     old: Column
     new: Column
     differs: bool  # in itself, and not only inside its messages
-    same: Same | None = None  # for scalars
+    same: Same | None = None  # for scalars, and renumbered messages
     inner: Route | None = None  # for messages
 
 
@@ -84,7 +84,9 @@ class Routes:
         if before.entry and after.entry:
             before, after = element(before), element(after)
         if before.message and after.message:
-            return Step(old, new, differs, inner=self._route(before.message, after.message))
+            # Under another number it reads other bytes, even if its type is as it was.
+            is_moved = self._encoding == "binary" and old.field.number != new.field.number
+            return Step(old, new, differs, same_bytes if is_moved else None, self._route(before.message, after.message))
         return Step(old, new, differs, same=sameness(before, after, self._encoding))
 
     def _note_opaque(self, old: Field, new: Field) -> None:

@@ -247,3 +247,12 @@ def test_what_cannot_be_replayed_is_said(repo):
         assert said in result.err
     assert replay(repo, "one", "--file", "y/t.proto", message="depot.Twin")["changed"] == 1
     assert replay(repo, "one", "other", "two")["first_unreadable"]["file"] == "other"
+
+
+@pytest.mark.parametrize(("second", "code"), [(b"\x02", 1), (b"\x01", 0)])
+def test_two_messages_that_swap_numbers_change_unless_they_are_equal(repo, second, code):
+    schema = "message Lid {{ int32 width = 1; }} message Crate {{ Lid top = {}; Lid spare = {}; }}"
+    repo.commit({"depot.proto": proto(schema.format(1, 2))})
+    repo.write({"depot.proto": proto(schema.format(2, 1)), "m.bin": b"\x0a\x02\x08\x01\x12\x02\x08" + second})
+    result = repo.guard("replay", "m.bin", "--message", "depot.Crate")
+    assert (result.code, "top was {width: 1}, and is now {width: 2}" in result.out) == (code, bool(code))
