@@ -7,6 +7,7 @@ from typing import Any
 
 from google.protobuf import message_factory
 
+from proto_guard.errors import CannotJudge
 from proto_guard.samples.values import Sample, Value
 from proto_guard.samples.wire import encode
 from proto_guard.schema.model import Field, File, Message
@@ -29,6 +30,14 @@ def pack(holder: Message, message: Message, sample: Sample, url: str | None = No
     return {holder.by_number[1]: [name], holder.by_number[2]: [data] if data else []}
 
 
+def unreadable_key(holder: str) -> CannotJudge:
+    """proto2 lets such a message parse."""
+    return CannotJudge(
+        f"{holder} has a map key that is not valid UTF-8, which Python's Protobuf runtime cannot look up",
+        "leave that message out",
+    )
+
+
 class Decoder:
     """For messages that these files, or their extensions, define."""
 
@@ -47,6 +56,8 @@ class Decoder:
             if not field:
                 continue
             if field.entry:
+                if any(isinstance(it, bytes) for it in content):
+                    raise unreadable_key(f"a message that sets {field.full_name}")
                 key, value = field.entry.fields
                 sample[field] = [{key: [it], value: [self._value(value, content[it])]} for it in sorted(content)]
             else:

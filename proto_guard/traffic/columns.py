@@ -177,7 +177,10 @@ def numbers_set(messages: Iterable[Any]) -> Iterator[int]:
 def shown(value: Any, field: Field | None = None) -> str:
     """One value on one line, much as in text format."""
     if hasattr(value, "ListFields"):
-        text = f"{{{text_format.MessageToString(value, as_one_line=True, as_utf8=True)}}}"
+        try:
+            text = f"{{{text_format.MessageToString(value, as_one_line=True, as_utf8=True)}}}"
+        except (UnicodeDecodeError, TypeError):  # a map's key is not UTF-8
+            text = repr(value.SerializePartialToString()[: _LONGEST_SHOWN + 1])
     elif field and field.enum and value in field.enum.by_number:
         text = f"{field.enum.by_number[value].name} ({value})"
     elif isinstance(value, bytes):

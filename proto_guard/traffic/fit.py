@@ -20,6 +20,7 @@ from proto_guard.schema.runtime_versions import is_repeated
 from proto_guard.traffic.inputs import Batch, Record, split_delimited
 from proto_guard.traffic.parsing import Refusal, has_own_json_form, json_of, parse
 from proto_guard.traffic.reader import Reader
+from proto_guard.traffic.redaction import Redaction
 
 _FEW = 8  # of a list's elements, or of a stream's messages: enough to tell
 _OPENING = 64  # how many of a stream's messages are held to the type
@@ -64,7 +65,8 @@ def _inner_messages(field: Any, value: Any) -> Iterator[Any]:
     if not is_map(field):
         yield from value[:_FEW] if is_repeated(field) else [value]
     elif field.message_type.fields_by_name["value"].message_type:
-        yield from (value[key] for key in sorted(value)[:_FEW])
+        keys = (key for key in value if not isinstance(key, bytes))  # the runtime cannot look up what is not UTF-8
+        yield from (value[key] for key in sorted(keys)[:_FEW])
 
 
 def _is_set_aside(described: Any, number: int) -> bool:
@@ -80,12 +82,16 @@ def _set_aside(described: Any) -> list[tuple[int, int]]:
     return message.reserved_ranges + message.extension_ranges
 
 
-def misfit(record: Record, message_class: Any, types: Any = None) -> str | None:
-    """Why the record seems to be of another type, or None if it fits. `types` is as for `parse`."""
+def misfit(record: Record, message_class: Any, types: Any = None, redaction: Redaction | None = None) -> str | None:
+    """Why the record seems to be of another type, or None if it fits. `types` is as for `parse`.
+
+    An answer that will be shown needs `redaction`.
+    """
+    words = redaction.reason if redaction else str
     try:
         decoded = parse(message_class, record.data, record.encoding, skip_unknown=True, types=types)
     except Refusal as refusal:
-        return "it does not parse" if record.encoding == "binary" else str(refusal)
+        return "it does not parse" if record.encoding == "binary" else words(str(refusal))
     census = _Census()
     census.add(decoded)
     if record.encoding == "json":
@@ -94,7 +100,7 @@ def misfit(record: Record, message_class: Any, types: Any = None) -> str | None:
         try:
             parse(message_class, record.data, "text", types=types)
         except Refusal as refusal:
-            return str(refusal)
+            return words(str(refusal))
     elif record.encoding == "binary" and census.unknown + census.clashing and _is_stream(record, message_class):
         return "it is a stream of messages, each after its length"
     return census.complaint()
@@ -141,20 +147,11 @@ def _is_stream(record: Record, message_class: Any) -> bool:
     return census.known > 0 and not census.unknown + census.clashing
 
 
-def check_type(records: Sequence[Record], message_classes: Sequence[Any]) -> None:
-    """Raises if most of the records fit none of the classes, which are versions of one message.
-
-    Give it one record to hold that one to the type.
-    """
-    misfits = [record for record in records if all(misfit(record, it) for it in message_classes)]
-    if 2 * len(misfits) > len(records):
-        raise wrong_type(misfits[0], message_classes[0])
-
-
 class TypeCheck:
     """Holds a long run of batches to the type: each stream by its first messages, and the other files together."""
 
-    def __init__(self, readers: Sequence[Reader]) -> None:
+    def __init__(self, readers: Sequence[Reader], redaction: Redaction) -> None:
+        self._redaction = redaction
         self._readers = readers
         self._files = 0
         self._strays = 0
@@ -191,12 +188,12 @@ class TypeCheck:
             raise self._wrong_type(self._first_stray)
 
     def _wrong_type(self, record: Record) -> CannotJudge:
-        return wrong_type(record, self._readers[0].root_class, self._readers[0])
+        return wrong_type(record, self._readers[0].root_class, self._redaction, self._readers[0])
 
 
-def wrong_type(record: Record, message_class: Any, types: Any = None) -> CannotJudge:
+def wrong_type(record: Record, message_class: Any, redaction: Redaction, types: Any = None) -> CannotJudge:
     name = message_class.DESCRIPTOR.full_name
-    why = misfit(record, message_class, types) or "it lacks a required field"
+    why = misfit(record, message_class, types, redaction) or "it lacks a required field"
     return CannotJudge(f"{record.where} does not look like a {name}: {why}", _remedy(record, message_class))
 
 

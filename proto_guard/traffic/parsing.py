@@ -13,6 +13,7 @@ from proto_guard.quick import regex
 from proto_guard.samples.scalars import FILES_WITH_JSON_FORM
 from proto_guard.traffic.inputs import Encoding
 
+NOT_JSON = "it is not JSON"  # starts a reason that quotes nothing of the message
 # The pure-Python runtime raises the last two for bad UTF-8 and deep nesting.
 BINARY_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 # The JSON and text parsers let these through for values of the wrong shape.
@@ -34,9 +35,15 @@ def text_of(data: bytes) -> str:
 
 def json_of(data: bytes) -> Any:
     try:
-        return json.loads(to_utf8(data).decode())
+        text = to_utf8(data).decode()
+        document = json.loads(text)
+        if "\\u" in text:  # an escape can spell half of a surrogate pair, on which the runtime fails
+            json.dumps(document, ensure_ascii=False).encode()
+    except (UnicodeDecodeError, UnicodeEncodeError) as error:
+        raise Refusal(f"{NOT_JSON}: it holds text that is not valid Unicode ({error.reason})") from error
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"it is not JSON: {error}") from error
+        raise Refusal(f"{NOT_JSON}: {error}") from error
+    return document
 
 
 def has_own_json_form(described: Any) -> bool:

@@ -29,7 +29,7 @@ class Reader:
         self.files: dict[str, File] = {}  # by import name, each after its imports
         self.has_required = False  # whether any type in use has a required field
         self._workspace = workspace
-        self._side = side
+        self.side = side
         self._runtime = Runtime()
         self._classes: dict[str, Any] = {}
         self._messages: dict[str, Message] = {}
@@ -67,7 +67,7 @@ class Reader:
         return self._runtime.pool.FindMessageTypeByName(name)
 
     def _search(self, name: str) -> Message | None:
-        return message_named(self._workspace, self._side, name, near=self.root.file.path)
+        return message_named(self._workspace, self.side, name, near=self.root.file.path)
 
     def _load_with_extensions(self, start: Message) -> None:
         self._load(start.file)
@@ -81,10 +81,10 @@ class Reader:
                 waiting += (field.message for field in self.fields(message) if field.message)
 
     def _load_extenders(self, message: Message) -> None:
-        for path in mentioning(self._side, message.name):
+        for path in mentioning(self.side, message.name):
             try:
-                if self._side.resolver.source(path).extension_names:
-                    [file] = self._side.compile([path])
+                if self.side.resolver.source(path).extension_names:
+                    [file] = self.side.compile([path])
                     if any(field.owner.identity == message.identity for field in file.all_extensions):
                         self._load(file)
             except Unreadable:

@@ -7,9 +7,10 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorP
 from support import write
 
 from proto_guard.errors import CannotJudge
-from proto_guard.traffic.fit import check_type, misfit
+from proto_guard.traffic.fit import misfit, wrong_type
 from proto_guard.traffic.inputs import Record, read_records
 from proto_guard.traffic.parsing import parse
+from proto_guard.traffic.redaction import Redaction
 
 FIELD = FieldDescriptorProto(name="qty", number=7, json_name="qty").SerializeToString()
 
@@ -95,8 +96,10 @@ def test_a_wrong_type_is_told_from_unknown_fields(data, encoding, why):
 def test_a_stream_is_told_from_one_message(tmp_path):
     one = FileDescriptorProto(name="bin.proto").SerializeToString()
     write(tmp_path, {"stream": (bytes([len(FIELD)]) + FIELD) * 3, "one": one})
-    check_type(read("stream", delimited=True), [FieldDescriptorProto])
-    with pytest.raises(CannotJudge, match="fix: pass --delimited"):
-        check_type(read("stream"), [FieldDescriptorProto])
-    with pytest.raises(CannotJudge, match="leave out --delimited"):
-        check_type(read("one", delimited=True), [FileDescriptorProto])
+    assert not any(misfit(it, FieldDescriptorProto) for it in read("stream", delimited=True))
+    for [record, *_], message_class, remedy in (
+        (read("stream"), FieldDescriptorProto, "pass --delimited"),
+        (read("one", delimited=True), FileDescriptorProto, "leave out --delimited"),
+    ):
+        assert misfit(record, message_class)
+        assert wrong_type(record, message_class, Redaction([], [], list)).remedy.endswith(remedy)

@@ -13,6 +13,7 @@ from proto_guard.schema.runtime_versions import is_repeated
 from proto_guard.traffic.inputs import Batch
 from proto_guard.traffic.lookup import find_message
 from proto_guard.traffic.reader import Reader
+from proto_guard.traffic.redaction import Redaction
 from proto_guard.traffic.replay import Tally
 
 FAMILIES = int(os.environ.get("PROTO_GUARD_REPLAYS", "25"))
@@ -106,7 +107,7 @@ def test_the_counts_are_those_of_a_full_comparison(repo):
                 expected.update(fields)
                 firsts = dict.fromkeys(fields, number) | firsts
 
-            tally = Tally(old, new, [])
+            tally = Tally(old, new, Redaction([], [], list), [])
             tally.add(Batch(messages[:25], "binary", "f"))
             tally.add(Batch(messages[25:], "binary", "f", 26))
             changed = {name: it.changed for name, it in tally.outcome.fields.items() if it.changed.count}
