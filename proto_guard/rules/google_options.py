@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from proto_guard.schema.model import Element
+from proto_guard.schema.model import Element, as_text
 from proto_guard.schema.options import option_anywhere
 
 DEFAULT_HOST = "google.api.default_host"
@@ -16,7 +16,7 @@ def _items(value: Any) -> list[Any]:
 
 def texts(value: Any) -> list[str]:
     """Of a repeated string or enum."""
-    return [item for item in _items(value) if isinstance(item, str)]
+    return [as_text(item) for item in _items(value) if isinstance(item, str | bytes)]
 
 
 def text(value: Any) -> str:

@@ -9,8 +9,9 @@ from itertools import islice
 from proto_guard.errors import CannotJudge
 from proto_guard.files import diagnose_text
 from proto_guard.schema.imports import is_import_name
+from proto_guard.schema.model import as_text
 from proto_guard.schema.protoc import Diagnostic
-from proto_guard.schema.runtime_versions import edition_of_year, old_compiler_advice, require_compiler_for
+from proto_guard.schema.runtime_versions import edition_year, old_compiler_advice, require_compiler_for
 from proto_guard.schema.sources import Source
 from proto_guard.schema.text import character_column, tokens
 
@@ -21,16 +22,15 @@ _EXCLUDE = "under `exclude` in proto-guard.toml"
 def refuse_later_editions(sources: Iterable[Source]) -> None:
     """Such a file must not count as broken, because a broken baseline is passed over."""
     for source in sources:
-        if edition := _edition(source):
-            require_compiler_for(source.path, edition)
+        require_compiler_for(source.path, _edition(source))
 
 
-def _edition(source: Source) -> int:
+def _edition(source: Source) -> str:
     if source.descriptor:
-        return source.descriptor.edition
+        return edition_year(source.descriptor)
     opening = b"".join(token.text for token in islice(tokens(source.text), 3))
-    declared = re.fullmatch(rb"""edition=["'](\d+)["']""", opening)
-    return edition_of_year(declared[1].decode()) if declared else 0
+    declared = re.fullmatch(rb"""edition=["'](\d{4})["']""", opening)
+    return declared[1].decode() if declared else ""
 
 
 def explain(
@@ -46,6 +46,10 @@ def explain(
         refused = "backslash, absolute path or `..` beyond the top"
         cause = f'{source.path} imports "{forbidden[0]}", but protoc takes no {refused}'
         return CannotJudge(cause, "name the file from its import root")
+    if garbled := [name for name in missing if not name.isprintable()]:
+        name = as_text(garbled[0].encode(errors="surrogateescape"))
+        cause = f'{source.path} imports "{name}", a name that is not printable UTF-8'
+        return CannotJudge(cause, "save the file as UTF-8, or correct the name")
     if any('already defined in file "' in error.text for error in errors) and len(names) > 1:
         cause = f"{source.path} is imported under two names, {' and '.join(names)}, so protoc takes it for two files"
         return CannotJudge(cause, "import it by one name everywhere")

@@ -9,7 +9,7 @@ from typing import Any
 
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
-from proto_guard.schema.model import MAP_KEY, MAP_VALUE, Enum, Field, File, Message
+from proto_guard.schema.model import MAP_KEY, MAP_VALUE, Enum, Field, File, Message, as_text
 from proto_guard.schema.option_literals import NOT_FINITE, Aggregate, Written
 
 _TRUTHS: dict[object, bool] = {"true": True, "True": True, "false": False, "False": False}
@@ -74,6 +74,8 @@ def plain(written: list[Written], types: Types, path: Path = ()) -> Any:
 def _single(item: Written, typing: Typing, types: Types, path: Path) -> Any:
     if isinstance(item, dict):
         return _message(item, types, path)
+    if isinstance(item, bytes) and typing.kind == "string":
+        return as_text(item)
     if isinstance(item, bytes):
         return item if typing.kind == "bytes" else _text(item)
     if typing.kind == "enum":

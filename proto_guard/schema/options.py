@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from proto_guard.errors import CannotJudge
-from proto_guard.schema.model import Element, Field, File
+from proto_guard.schema.model import Element, Field, File, as_text
 from proto_guard.schema.runtime_versions import is_repeated
 
 if TYPE_CHECKING:
@@ -95,6 +95,8 @@ def custom_option(element: Element, name: str) -> Any:
         return None
     options_type = element.proto.options.DESCRIPTOR.full_name
 
+    from google.protobuf.message import DecodeError
+
     from proto_guard.schema.runtime import RuntimeRefusal, runtime_for
 
     try:
@@ -103,13 +105,29 @@ def custom_option(element: Element, name: str) -> Any:
         raise CannotJudge(
             f"the option {name} cannot be read, because the Protobuf runtime refuses {refusal}", "mend that file"
         ) from refusal
-    options = runtime.message_class(options_type).FromString(element.proto.options.SerializePartialToString())
-    return next((_plain(field, value) for field, value in options.ListFields() if field.full_name == name), None)
+    try:
+        options = runtime.message_class(options_type).FromString(element.proto.options.SerializePartialToString())
+        return next((_plain(field, value) for field, value in options.ListFields() if field.full_name == name), None)
+    except (DecodeError, UnicodeDecodeError):  # protoc lets a string through that is not UTF-8
+        return _from_text(element, extension)
+
+
+def _from_text(element: Element, extension: Field) -> Any:
+    from proto_guard.schema.option_types import defined_types
+    from proto_guard.schema.written_options import written_settings, written_value
+
+    if element.file.text is None:
+        raise CannotJudge(
+            f"an option of {element.full_name} in {element.file.name} is damaged, or has text that is not UTF-8",
+            "compare with that version's .proto files, or write its descriptors again from files saved as UTF-8",
+        )
+    return written_value(written_settings(element, extension.full_name), defined_types(extension, element.file))
 
 
 def _plain(field: Any, value: Any) -> Any:
     if field.message_type and field.message_type.GetOptions().map_entry:
-        return {key: _single(field.message_type.fields_by_name["value"], value[key]) for key in sorted(value)}
+        keys = sorted(value, key=lambda key: as_text(key) if isinstance(key, bytes) else key)
+        return {key: _single(field.message_type.fields_by_name["value"], value[key]) for key in keys}
     return [_single(field, item) for item in value] if is_repeated(field) else _single(field, value)
 
 
@@ -118,4 +136,4 @@ def _single(field: Any, value: Any) -> Any:
         return {inner.name: _plain(inner, content) for inner, content in value.ListFields()}
     if field.enum_type and value in field.enum_type.values_by_number:
         return field.enum_type.values_by_number[value].name
-    return value
+    return as_text(value) if field.type == field.TYPE_STRING else value

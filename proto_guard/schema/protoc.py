@@ -129,6 +129,8 @@ class Run:
                 "unset PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION, or make that field `bytes`",
             ) from refusal
         except DecodeError as refusal:  # upb says the same when it lacks memory
+            if "UTF-8" in str(refusal):  # it reads the options whose generated module this process has imported
+                raise CannotJudge("an option has text that is not UTF-8", "save the schemas as UTF-8") from refusal
             raise Unreadable(f"cannot read protoc's output: {refusal}", "check free memory and disk space") from refusal
         return Outcome([file for file in files if file.name != _ENTRY], (), None)
 

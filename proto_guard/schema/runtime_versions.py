@@ -9,7 +9,7 @@ from typing import Any
 
 from proto_guard.errors import Unreadable
 from proto_guard.quick import NamedTuple
-from proto_guard.schema.features import EDITION_2023, EDITION_2024
+from proto_guard.schema.features import PROTO2, PROTO3
 
 Release = tuple[int, ...]  # major and minor
 
@@ -17,12 +17,14 @@ Release = tuple[int, ...]  # major and minor
 class _Support(NamedTuple):
     """The first releases that read an edition."""
 
-    year: str
     protobuf: Release
     grpcio_tools: Release
 
 
-_EDITIONS = {EDITION_2023: _Support("2023", (5, 27), (1, 66)), EDITION_2024: _Support("2024", (6, 32), (1, 81))}
+# Those whose defaults features.py holds.
+_EDITIONS = {"2023": _Support((5, 27), (1, 66)), "2024": _Support((6, 32), (1, 81))}
+_LATEST = max(_EDITIONS)
+_FIRST_NOT_MODELLED = "2026"  # there is no 2025, so that is a mistake in the schema
 _SOUND_EQUALITY = (6, 33)
 _ELSEWHERE = "run proto-guard from a virtual environment of its own, as pre-commit does"
 UPGRADE_REMEDY = f"{_ELSEWHERE}, or run `pip install --upgrade protobuf grpcio-tools grpcio-reflection`"
@@ -50,43 +52,56 @@ def same_proto(one: Any, other: Any) -> bool:
     return bool(one == other and (_runtime_release() >= _SOUND_EQUALITY or other == one))
 
 
+def edition_year(file: Any) -> str:
+    """Of a FileDescriptorProto. Empty for proto2 and proto3, and where the runtime has no name for the edition."""
+    if file.edition in (0, PROTO2, PROTO3):
+        return ""
+    named = file.DESCRIPTOR.fields_by_name["edition"].enum_type.values_by_number[file.edition]
+    return str(named.name).removeprefix("EDITION_")
+
+
 def require_runtime_for(path: str, file: Any) -> None:
     """Of a FileDescriptorProto. An old runtime would quietly drop what a later edition adds."""
-    if file.syntax == "editions":
-        _require_runtime(path, file.edition)  # 0 if the runtime has no name for it
+    if (file.syntax == "editions" or file.edition) and file.edition not in (PROTO2, PROTO3):
+        _require_runtime(path, edition_year(file))
 
 
 def require_runtime_for_json(path: str, file: Mapping[str, Any]) -> None:
     """Of a FileDescriptorProto in ProtoJSON, which release 4 cannot even parse if it names a later edition."""
     if edition := file.get("edition"):
-        _require_runtime(path, edition_of_year(edition.removeprefix("EDITION_")))
+        _require_runtime(path, edition.removeprefix("EDITION_"))
 
 
-def _require_runtime(path: str, edition: int) -> None:
+def _require_runtime(path: str, year: str) -> None:
     from google.protobuf import __version__
 
-    needed = _EDITIONS.get(edition, _EDITIONS[max(_EDITIONS)])
-    if _runtime_release() < needed.protobuf:
-        name = f"edition {needed.year}" if edition in _EDITIONS else "a later edition"
+    name = f"edition {year}" if year else "a later edition"
+    if _runtime_release() < _EDITIONS.get(year, _EDITIONS[_LATEST]).protobuf:
         raise Unreadable(f"{path} uses {name}, which protobuf {__version__} cannot read", UPGRADE_REMEDY)
+    if year not in _EDITIONS:
+        raise _not_modelled(path, name)
 
 
-def require_compiler_for(path: str, edition: int) -> None:
-    """Of a file that protoc refused. An old protoc takes a later edition for a mistake in the schema."""
-    needed = _EDITIONS.get(edition)
-    if needed and (version := _compiler_older_than(needed.grpcio_tools)):
-        cause = f"{path} uses edition {needed.year}, which the protoc of grpcio-tools {version} cannot compile"
+def require_compiler_for(path: str, year: str) -> None:
+    """Of a text that protoc refused. An old protoc takes a later edition for a mistake in the schema."""
+    if year >= _FIRST_NOT_MODELLED:
+        raise _not_modelled(path, f"edition {year}")
+    if year in _EDITIONS and (version := _compiler_older_than(_EDITIONS[year].grpcio_tools)):
+        cause = f"{path} uses edition {year}, which the protoc of grpcio-tools {version} cannot compile"
         raise Unreadable(cause, UPGRADE_REMEDY)
 
 
-def edition_of_year(year: str) -> int:
-    """0 if there is no such edition."""
-    return next((edition for edition, support in _EDITIONS.items() if support.year == year), 0)
+def _not_modelled(path: str, name: str) -> Unreadable:
+    """Each edition changes some defaults, so another's would give wrong verdicts."""
+    return Unreadable(
+        f"{path} uses {name}; this proto-guard and its compiler are too old for any after {_LATEST}",
+        "upgrade proto-guard; until then, list the file and those that import it under `exclude` in proto-guard.toml",
+    )
 
 
 def old_compiler_advice() -> str:
     """To follow the remedy of a compile error, since an old protoc lacks newer options and well-known files."""
-    if version := _compiler_older_than(_EDITIONS[max(_EDITIONS)].grpcio_tools):
+    if version := _compiler_older_than(_EDITIONS[_LATEST].grpcio_tools):
         return f"; if it needs a later protoc than that of grpcio-tools {version}, {_ELSEWHERE}"
     return ""
 

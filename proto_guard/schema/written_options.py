@@ -60,10 +60,19 @@ def namesake(written: str, others: Collection[str], scope: str) -> str | None:
 
 def unread_settings(element: Element, name: str) -> list[Setting]:
     """Those of the option with this full name, in the order of the text."""
+    return _settings(unread_by_element(element.file), element, name)
+
+
+def written_settings(element: Element, name: str) -> list[Setting]:
+    """The same, whether or not protoc saw them."""
+    return _settings(written_by_element(element.file), element, name)
+
+
+def _settings(by_element: Mapping[str, Options], element: Element, name: str) -> list[Setting]:
     file = element.file
     owner = "" if element is file else element.full_name.removeprefix(f"{file.package}.")
     found = []
-    for settings in unread_by_element(file).get(owner, {}).values():
+    for settings in by_element.get(owner, {}).values():
         for setting in settings:
             if name in full_names(extensions_named(setting)[0], element.scope):
                 found.append(setting)

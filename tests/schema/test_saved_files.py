@@ -1,9 +1,15 @@
 """Files as people save them."""
 
 import codecs
+import importlib
 
 import pytest
-from support import proto
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from support import guard, guard_process, proto, write
+
+from proto_guard.schema.compiler import Compiler
+from proto_guard.schema.imports import ImportPaths
+from proto_guard.snapshots.snapshot import FolderSnapshot
 
 WIDE = proto("// café\nmessage Crate {\n  /* é */ int64 qty = 1;\n}")
 NARROW = WIDE.replace("int64", "int32")
@@ -58,6 +64,64 @@ def test_latin_1_in_a_string_is_data(repo):
     repo.commit({"depot.proto": text})
     repo.write({"depot.proto": text.encode("latin-1")})
     assert repo.check().rules == ["field-default-changed"]
+
+
+ROUTE = proto(
+    'import "google/api/annotations.proto"; message Crate { } '
+    'service Dock { rpc Get(Crate) returns (Crate) { option (google.api.http) = { get: "/v1/café" }; } }'
+)
+TAGS = (
+    'import "google/protobuf/descriptor.proto"; message Tags { optional string one = 1; map<string, bool> all = 2; } '
+    "extend google.protobuf.MessageOptions { optional Tags tags = 5000; } message Crate { option (tags) = { VALUE }; }"
+)
+PROTO3_OPTION = proto(TAGS.replace("VALUE", 'one: "café"'))
+NOT_UTF8 = {
+    "proto3 option": (PROTO3_OPTION, "protected-option-changed"),
+    "unread route": (ROUTE.replace("google/api/", "missing/"), "http-route-changed"),
+    "option": (proto(TAGS.replace("VALUE", 'one: "café"'), "proto2"), "protected-option-changed"),
+    "key": (proto(TAGS.replace("VALUE", 'all { key: "café" } all { key: "b" }'), "proto2"), "protected-option-changed"),
+    "json_name": (proto('message Crate { int64 qty = 1 [json_name = "café"]; }'), "field-json-name-changed"),
+    "reserved": (proto('message Crate { reserved "café"; }'), "reservation-dropped"),
+}
+
+
+@pytest.mark.parametrize(("text", "rule"), NOT_UTF8.values(), ids=NOT_UTF8)
+def test_latin_1_in_an_option_is_compared_byte_for_byte(repo, text, rule):
+    settings = 'protected_options = ["depot.tags"]\n[fixtures]\ndir = "golden"'
+    repo.write({"proto-guard.toml": settings, "depot.proto": text.encode("latin-1")})
+    for command in ("update", "verify"):
+        result = repo.guard("fixtures", command)
+        assert result.code == 0, result.err
+    repo.commit()
+    repo.write({"depot.proto": text.replace("é", r"\xe9") + "message Lid { }"})
+    assert repo.check().findings == []
+    repo.write({"depot.proto": text.replace("é", r"\xe8")})
+    [finding] = repo.check().findings
+    assert (finding["rule"], "xe9" in finding["message"]) == (rule, True)
+
+
+def test_latin_1_in_an_option_of_a_descriptor_set_is_named(tmp_path):
+    write(tmp_path, {"depot.proto": PROTO3_OPTION, "proto-guard.toml": 'protected_options = ["depot.tags"]'})
+    files = Compiler(FolderSnapshot(tmp_path), ImportPaths()).compile(["depot.proto"])[0].closure()
+    described = FileDescriptorSet(file=[file.proto for file in files]).SerializeToString()
+    write(tmp_path, {"old.binpb": described.replace("café".encode(), b"caf\xe9s")})
+    result = guard(tmp_path, "compare", "old.binpb", "depot.proto")
+    assert (result.code, "depot.Crate in depot.proto" in result.err, "not UTF-8" in result.err) == (2, True, True)
+
+
+def test_latin_1_in_a_route_is_judged_and_is_named_in_a_process_that_knows_the_option(repo):
+    importlib.import_module("google.api.annotations_pb2")
+    repo.commit({"depot.proto": ROUTE})
+    repo.write({"depot.proto": ROUTE.encode("latin-1")})
+    assert guard_process(repo.root, "check", "--format", "json").rules == ["http-route-changed"]
+    assert "an option has text that is not UTF-8" in repo.check().err
+
+
+def test_latin_1_in_the_name_of_an_import_is_named(repo):
+    repo.commit({"depot.proto": WIDE})
+    repo.write({"depot.proto": proto('import "café.proto";').encode("latin-1")})
+    result = repo.check()
+    assert (result.code, r'"caf\xe9.proto", a name that is not printable UTF-8' in result.err) == (2, True)
 
 
 @pytest.mark.parametrize("name", ["depot.proto", "proto-guard.toml", "buf.yaml"])
