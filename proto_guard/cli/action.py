@@ -20,7 +20,7 @@ from proto_guard.judging.options import Options
 from proto_guard.judging.workspace import in_repository
 from proto_guard.quick import NamedTuple
 from proto_guard.report import github, markdown, render, sarif
-from proto_guard.report.markup import escape
+from proto_guard.report.markup import with_commands
 from proto_guard.report.phrases import summary
 from proto_guard.snapshots.ci import reading_head_as_ci
 from proto_guard.snapshots.git import Repository
@@ -145,9 +145,9 @@ def _items(text: str) -> list[str]:
     items: list[str] = []
     for line in filter(str.strip, text.split("\n")):
         if items and line.startswith(" "):
-            items[-1] += "\n  - " + escape(line.lstrip().removeprefix("--> ").removeprefix("= "))
+            items[-1] += "\n  - " + with_commands(line.lstrip().removeprefix("--> ").removeprefix("= "))
         else:
-            items.append(escape(line))
+            items.append(with_commands(line))
     return items
 
 

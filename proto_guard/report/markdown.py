@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from proto_guard.config.settings import Waiver
 from proto_guard.findings.finding import Finding, SafeChange, Verdict
-from proto_guard.report.markup import code, escape
+from proto_guard.report.markup import code, escape, with_commands
 from proto_guard.report.phrases import effect, place, summary, way_to_waive
 
 Section = tuple[str, Sequence[str]]  # a heading and its list items
@@ -25,7 +25,7 @@ def sections(verdict: Verdict) -> list[Section]:
     beyond = set(verdict.beyond)
     used = {finding.waiver for finding in verdict.findings}
     return [
-        ("Notices", [escape(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
+        ("Notices", [with_commands(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
         ("Breaking changes", entries["error"]),
         ("New waivers", [_waiver(it, it in used) for it in verdict.new_waivers]),
         ("Warnings", entries["warning"]),

@@ -22,6 +22,16 @@ def escape(text: str) -> str:
     return _LINKED.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text)
 
 
+def with_commands(text: str) -> str:
+    """Prose whose `commands` stay code. As prose they could get an invisible character, and fail when pasted."""
+    first, *rest = re.split(r"(?<= )`([^`]+)`", text)
+    pieces = [escape(first)]
+    for command, after in zip(rest[::2], rest[1::2], strict=True):
+        gap = " " if after.startswith(" ") and after.strip() else ""
+        pieces.append(code(command) + gap + escape(after))
+    return " ".join(filter(None, pieces))
+
+
 def code(text: str) -> str:
     """A code span; prose for what renderers disagree on inside one."""
     return escape(text) if re.search(r"[`|<]|\]\(", text) or not text.strip() else f"`{printable(text)}`"

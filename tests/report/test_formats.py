@@ -209,6 +209,11 @@ def test_markdown_text_reads_the_same_and_does_nothing(text):
     assert not re.search(r"[<\[\]*_~`$|]|@\w|#\d|://|www\.|:\w+:|GH-\d|^[#>]|^\d+\.", active)
 
 
+def test_a_command_in_a_notice_can_be_pasted_from_markdown():
+    text = render(Verdict([])._replace(hints=["on fix#1, run `git reset 'o/fix#1@a'`, not `<b>` `x"]), "markdown")
+    assert "- on fix#&#8203;1, run `git reset 'o/fix#1@a'`, not &lt;b> \\`x\n" in text
+
+
 def test_markdown_code_cannot_be_closed_early():
     assert code("a_b.proto") == "`a_b.proto`"
     assert code("a`<b>") == "a\\`&lt;b>"
