@@ -8,6 +8,7 @@ from pathlib import Path
 from proto_guard.cli.reporting import warn
 from proto_guard.console import printable, tell
 from proto_guard.fixtures.catalog import Catalog
+from proto_guard.fixtures.fixer_advice import hiding_of
 from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.update import Scope, plan_update
@@ -34,6 +35,7 @@ def add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, fil
     plan = plan_update(catalog, held.without_unfinished(store, captures=True), held, scope).plan
     changed = plan.apply(workspace.root)
     warn([*workspace.notices, *filter(None, [capturing.doubt]), *capturing.notices, *plan.notices])
+    warn(hiding_of(catalog, [it for it in changed if "/capture-" in it and it.endswith(".binpb")]))
     kept = f"kept {count(len(draft.samples), 'message')} of {draft.subject.full_name}"
     for line in (*plan.describe(changed), f"{kept}; {repeats}" if capturing.repeats else kept):
         print(printable(line), flush=True)

@@ -124,5 +124,5 @@ def _sparing_fixtures(step: Step, original: bytes, fixtures: FixtureSettings, is
         return step
     edited = None if is_link else exclusion.applied()
     if edited is None:
-        return step.warning(f"other hooks may rewrite the fixtures. {exclusion.instruction}\n{exclusion.line}")
+        return step.warning("other hooks may rewrite the fixtures. " + "\n".join(filter(None, exclusion.instructions)))
     return step.edited("its `exclude:` now spares the fixtures", encode_like(HOOKS, edited, original))
