@@ -101,7 +101,8 @@ def _legacy_methods(file: File) -> Iterator[Name]:
     if _level(file) == _OPEN:
         for enum in file.all_enums:
             if enum.features["go.legacy_unmarshal_json_enum"] == "true":
-                yield Name(f"{type_name(enum)}.UnmarshalJSON()", enum, "JSON method")
+                text = f"{type_name(enum)}.UnmarshalJSON()"
+                yield Name(text, enum, "JSON method", feature="(pb.go).legacy_unmarshal_json_enum")
             yield Name(f"{type_name(enum)}.EnumDescriptor()", enum, "descriptor method")
     for message in file.all_messages:
         if _level(message) == _OPEN and not message.is_map_entry:

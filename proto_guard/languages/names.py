@@ -19,6 +19,7 @@ class Name(NamedTuple):
     scope: str = ""  # see `Generator`
     form: str = ""  # what callers rely on beside the text, such as a type. It must not hold another definition's name
     is_public: bool = True  # False if it can only clash: it is private, or the language or its runtime has taken it
+    feature: str = ""  # the one that brings it back when it is true, without `features.`
 
 
 class Generator(NamedTuple):

@@ -19,6 +19,10 @@ def _gained_behaviors(pair: Kept[Field]) -> set[str]:
     return set(texts(after)) - set(texts(before))
 
 
+def _undoing(field: Field) -> str:
+    return f"remove `({_BEHAVIOR}) = REQUIRED` from {field.name}"
+
+
 def is_required_in_requests(field: Field) -> bool:
     behaviors = texts(option_anywhere(field, _BEHAVIOR))
     return "REQUIRED" in behaviors and "OUTPUT_ONLY" not in behaviors
@@ -34,7 +38,7 @@ def is_required_in_requests(field: Field) -> bool:
 )  # fmt: skip
 def behavior_required_added(pair: Kept[Field], context: Context) -> Iterator[Claim]:
     if "REQUIRED" in _gained_behaviors(pair):
-        yield Claim(f"{NAME} is now REQUIRED", f"keep {pair.old.name} optional", [Harm("wire", "new")])
+        yield Claim(f"{NAME} is now REQUIRED", _undoing(pair.new), [Harm("wire", "new")])
 
 
 @rule(
@@ -50,7 +54,7 @@ def behavior_required_field_added(event: Added[Field], context: Context) -> Iter
         return
     # One more way to fill an existing oneof asks nothing of old clients.
     if not new.oneof or all(oneof.name != new.oneof.name for oneof in event.parent.old.oneofs):
-        yield Claim(f"REQUIRED field {NAME} was added", f"make {new.name} optional", [Harm("wire", "new")])
+        yield Claim(f"REQUIRED field {NAME} was added", _undoing(new), [Harm("wire", "new")])
 
 
 @rule(

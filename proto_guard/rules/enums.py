@@ -8,6 +8,7 @@ from typing import Any
 from proto_guard.changes.events import Added, Deleted, Kept
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
+from proto_guard.rules.advice import set_feature
 from proto_guard.rules.carriers import carried, whose_required
 from proto_guard.rules.demands import takes_only_defined_values
 from proto_guard.rules.encoding import unused_number
@@ -161,7 +162,7 @@ def closed_enum_value_added(event: Added[EnumValue], context: Context) -> Iterat
     if new.number not in enums.old.by_number and (harms := unknown_number_harms(new, enums, "old", context)):
         fix = f"update readers before anything writes {new.name}"
         if any(harm.blocks for harm in harms):
-            fix = "put the value in a new optional field"
+            fix = "put the value in a new field that is not required"
         harms += unknown_name(new, enums.old, context.users(enums), "old")
         yield Claim(f"{NAME} was added to {enums.new.name}", fix, harms)
 
@@ -181,7 +182,7 @@ def enum_openness_changed(pair: Kept[Enum], context: Context) -> Iterator[Claim]
         side: Side = "old" if pair.old.closed else "new"
         before, after = ("closed", "open") if pair.old.closed else ("open", "closed")
         harms = [Harm("wire", side, carried(context.users(pair), side, unused_number(pair.old, pair.new))), CODE]
-        fix = f"keep it {before}, as an edition can with features.enum_type = {before.upper()}"
+        fix = set_feature(pair.old, pair.new, "enum_type", before.upper())
         yield Claim(f"{NAME} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
 
 

@@ -9,10 +9,12 @@ from proto_guard.changes.events import Deleted, Kept
 from proto_guard.changes.opaque_types import sameness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
+from proto_guard.rules.advice import former_syntax, set_option
 from proto_guard.rules.encoding import OPAQUE_HARMS
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, hazard, rule
 from proto_guard.rules.retiring import span_text, subtract
 from proto_guard.rules.strict_json import lost_extension_harms
+from proto_guard.schema.features import PROTO3
 from proto_guard.schema.model import Field, Message
 
 _DECLARING = 'syntax = "proto2";\nmessage Crate { extensions 100 to 199 [declaration = { number: N reserved: true }]; }'
@@ -106,7 +108,8 @@ def extension_range_shrunk(pair: Kept[Message], context: Context) -> Iterator[Cl
         harms = [CODE, hazard("wire", "extensions elsewhere may have used those numbers")] if reusable else [CODE]
         if not pair.new.proto.extension_range:
             harms.append(_json_refusal("new"))
-        yield Claim(f"{NAME} no longer takes extensions {text}", f"keep `extensions {text};`", harms, text)
+        fix = former_syntax(pair.old) if pair.new.file.edition == PROTO3 else f"keep `extensions {text};`"
+        yield Claim(f"{NAME} no longer takes extensions {text}", fix, harms, text)
 
 
 @rule(
@@ -129,6 +132,8 @@ def extension_declaration_dropped(pair: Kept[Message], context: Context) -> Iter
         verb = "reserves" if entry.reserved else "declares"
         message = f"{NAME} no longer {verb} extension number {number}"
         fix = f"declare number {number} with `reserved: true`"
+        if subtract([(number, number)], pair.new.extension_ranges):
+            fix = f"add `reserved {number};`"
         yield Claim(message, fix, [Harm("wire", blocks=entry.reserved)], str(number))
 
 
@@ -149,4 +154,7 @@ def message_set_changed(pair: Kept[Message], context: Context) -> Iterator[Claim
         watched = tuple(context.pairing.extensions(reader, side)[:1])
         harms.append(Harm("wire", side, Probe(((written[0], None),), reader, watched) if written else None))
     message = f"message_set_wire_format of {NAME} changed from {before} to {after}"
-    yield Claim(message, f"keep it {before}", harms, f"{before} -> {after}")
+    fix = set_option(pair.new, "message_set_wire_format", before)
+    yield Claim(
+        message, former_syntax(pair.old) if pair.new.file.edition == PROTO3 else fix, harms, f"{before} -> {after}"
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.rules.advice import set_presence
 from proto_guard.rules.behaviors import is_required_in_requests
 from proto_guard.rules.demands import demands
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Probe, directions, probe, rule
@@ -80,7 +81,7 @@ def required_field_added(event: Added[Field], context: Context) -> Iterator[Clai
     if new.required and event.parent and not new.is_extension:
         harms = [Harm("wire", "new", missing_required(new, event.parent.old), refuses=True)]
         harms += unknown_key(new, event.parent.old, "old")
-        yield Claim(f"required field {NAME} was added", f"make {new.name} optional", harms)
+        yield Claim(f"required field {NAME} was added", set_presence(new, new, "EXPLICIT"), harms)
 
 
 @rule(
@@ -97,4 +98,7 @@ def field_required_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     ways = directions(pair)
     harms = [Harm("wire", side, probe(writer, reader, ())) for writer, reader, side in ways if reader.required]
     message = f"{NAME} is {'now' if pair.new.required else 'no longer'} required"
-    yield Claim(message, f"keep {pair.old.name} {before}", [*harms, CODE], f"{before} -> {after}")
+    presence = "LEGACY_REQUIRED" if pair.old.required else "EXPLICIT"
+    if not pair.old.has_presence and not pair.old.repeated:
+        presence = "IMPLICIT"
+    yield Claim(message, set_presence(pair.old, pair.new, presence), [*harms, CODE], f"{before} -> {after}")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from proto_guard.changes.events import Kept
 from proto_guard.changes.opaque_types import may_hold_the_same, sameness
 from proto_guard.levels import Side
+from proto_guard.rules.advice import set_default, set_encoding, set_feature, set_presence
 from proto_guard.rules.encoding import (
     NOT_UTF8,
     OPAQUE_HARMS,
@@ -102,8 +103,8 @@ def field_encoding_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     if pair.old.kind == pair.new.kind and pair.old.delimited != pair.new.delimited:
         before, after = ("delimited" if field.delimited else "length-prefixed" for field in (pair.old, pair.new))
         harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
-        name = pair.old.name
-        yield Claim(f"{NAME} changed from {before} to {after}", f"keep {name} {before}", harms, f"{before} -> {after}")
+        fix = set_encoding(pair.old, pair.new)
+        yield Claim(f"{NAME} changed from {before} to {after}", fix, harms, f"{before} -> {after}")
 
 
 def _in_keys(field: Field, via: object) -> str | None:
@@ -129,7 +130,7 @@ def field_utf8_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
         now_checked = harms[0].reader == "new"
         before, after = ("NONE", "VERIFY") if now_checked else ("VERIFY", "NONE")
         message = f"{NAME} is {'now' if now_checked else 'no longer'} checked for valid UTF-8"
-        fix = f"keep utf8_validation = {before} for {pair.old.name}, as an edition can"
+        fix = set_feature(pair.old, pair.new, "utf8_validation", before)
         yield Claim(message, fix, harms, f"{before} -> {after}")
 
 
@@ -190,7 +191,7 @@ def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     before, after = ("explicit", "implicit") if old.has_presence else ("implicit", "explicit")
     code = CODE if old.has_presence else _presence_gained(new)
     harms = [code] if old.in_map or new.in_map else [code, presence_hazard(pair)]
-    fix = f"keep {old.name} {'optional' if old.has_presence else 'without optional'}"
+    fix = set_presence(old, new, before.upper())
     yield Claim(f"{NAME} changed from {before} to {after} presence", fix, harms, f"{before} -> {after}")
 
 
@@ -208,7 +209,7 @@ def _opaque_presence_changed(old: Field, new: Field) -> Iterator[Claim]:
     is_message = any(it.message and not it.message.is_opaque for it in (old, new))
     if before != after and not is_message:
         harm = hazard("package", "an import is missing, and this matters only if the type is an enum")
-        fix = f"keep {old.name} {'optional' if before == 'explicit' else 'without optional'}"
+        fix = set_presence(old, new, before.upper())
         yield Claim(f"{NAME} changed from {before} to {after} presence", fix, [harm], f"{before} -> {after}")
 
 
@@ -268,7 +269,8 @@ def field_default_changed(pair: Kept[Field], context: Context) -> Iterator[Claim
     if not harms:
         harms = [hazard("package", "a required field is always written, so only new instances differ")]
     message = f"the default of {NAME} changed from {before} to {after}"
-    yield Claim(message, f"keep the default {before}", harms, f"{before} -> {after}", part=_DEFAULT)
+    fix = f"keep the default {before}" if implied else set_default(old, new, before if old.has_default else None)
+    yield Claim(message, fix, harms, f"{before} -> {after}", part=_DEFAULT)
 
 
 def _opaque_default_changed(old: Field, new: Field) -> Iterator[Claim]:
@@ -277,4 +279,5 @@ def _opaque_default_changed(old: Field, new: Field) -> Iterator[Claim]:
     before, after = (default or "none" for default in written)
     if before != after and may_hold_the_same(old, new):
         message = f"the default of {NAME} changed from {before} to {after}"
-        yield Claim(message, f"keep the default {before}", [UNKNOWN_STRUCTURE], f"{before} -> {after}")
+        fix = set_default(old, new, None if before == "none" else before)
+        yield Claim(message, fix, [UNKNOWN_STRUCTURE], f"{before} -> {after}")

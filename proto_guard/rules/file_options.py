@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from proto_guard.changes.events import Kept
 from proto_guard.languages import go, java
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple
+from proto_guard.rules.advice import set_option
 from proto_guard.rules.record import NAME, Claim, Context, Harm, rule
 from proto_guard.schema.model import Element, File, as_text
 from proto_guard.schema.runtime_versions import same_proto
@@ -58,12 +60,14 @@ class _Setting(NamedTuple):
     harm: Harm  # if they differ
 
 
-def changed(option: str, of: Element, before: object, after: object, harms: list[Harm], shown_as: str = "") -> Claim:
+def changed(
+    option: str, of: Element, before: object, after: object, harms: list[Harm], fix: str, shown_as: str = ""
+) -> Claim:
     old, new = (str(value).lower() if isinstance(value, bool) else str(value) or "(none)" for value in (before, after))
     what = shown_as or option
     where = "" if isinstance(of, File) else f" of {NAME}"
     message = f"{what}{where} changed from {old} to {new}"
-    return Claim(message, f"keep {what} as {old}", harms, f"{what}: {old} -> {new}", option=option)
+    return Claim(message, fix, harms, f"{what}: {old} -> {new}", option=option)
 
 
 def names_differ(old: File, new: File, option: str) -> bool:
@@ -103,7 +107,16 @@ def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
     names = [] if context.pairing.side_by_side else _naming_options(pair.old, pair.new)
     for option, before, after, harm in (*names, *_api_options(pair.old, pair.new)):
         if before != after:
-            yield changed(option, pair.old, before, after, [harm])._replace(part=(_OPTIONS, fields[option].number))
+            claim = changed(option, pair.old, before, after, [harm], _restoring(pair.new, option, before))
+            yield claim._replace(part=(_OPTIONS, fields[option].number))
+
+
+def _restoring(new: File, option: str, value: object) -> str:
+    if option not in _NAMING:
+        return set_option(new, option, value)
+    if value == _NAMING[option](new) == "":
+        return f"remove `option {option}` from {new.name}"
+    return set_option(new, option, json.dumps(value, ensure_ascii=False))
 
 
 def _naming_options(old: File, new: File) -> Iterator[_Setting]:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from proto_guard.changes.events import Kept
 from proto_guard.changes.usage import element_fields
 from proto_guard.quick import NamedTuple
+from proto_guard.rules.advice import set_feature, set_java_check, set_java_nesting, set_option, set_string_type
 from proto_guard.rules.file_options import changed
 from proto_guard.rules.record import Claim, Context, Harm, hazard, rule
 from proto_guard.rules.runtime_quirks import data_harms
@@ -17,6 +18,11 @@ from proto_guard.schema.model import Element, Enum, Field, File, Message, Servic
 
 _JAVA_CHECK = "(pb.java).utf8_validation"
 _SHOWN_AS = {_JAVA_CHECK: "Java's UTF-8 check"}  # several options decide it
+_SPELT_SEVERAL_WAYS: dict[str, Callable[[Element, Element, object], str]] = {
+    _JAVA_CHECK: set_java_check,
+    "(pb.cpp).string_type": set_string_type,
+    "(pb.java).nest_in_file_class": set_java_nesting,
+}
 
 
 class _Trait(NamedTuple):
@@ -136,8 +142,18 @@ def generated_api_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         counts: Literal["always", "unless named"] = "always" if takes_away(before, after) else "unless named"
         harms = [Harm("package", languages=languages, counts=counts), *data_harms(option, pair)]
         is_of_file = (read(old.file), read(new.file)) == (before, after)
-        claim = changed(option, old.file if is_of_file else old, before, after, harms, _SHOWN_AS.get(option, ""))
-        yield claim._replace(subject=_files(pair)) if is_of_file else claim
+        subject = _files(pair) if is_of_file else pair
+        fix = _restoring(subject, option, before)
+        claim = changed(option, subject.old, before, after, harms, fix, _SHOWN_AS.get(option, ""))
+        yield claim._replace(subject=subject)
+
+
+def _restoring(pair: Kept[Any], option: str, value: object) -> str:
+    if option in _SPELT_SEVERAL_WAYS:
+        return _SPELT_SEVERAL_WAYS[option](pair.old, pair.new, value)
+    if option.startswith("(pb."):
+        return set_feature(pair.old, pair.new, option, value)
+    return set_option(pair.new, option, value)
 
 
 def _java_check_changed(pair: Kept[Any]) -> bool:
@@ -160,5 +176,6 @@ def json_support_dropped(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         if pair.new.file.edition != PROTO2:
             harms.append(Harm("source"))
         whole_file = pair.new.file.features["json_format"] == after
-        claim = changed("json_format", pair.old.file if whole_file else pair.old, before, after, harms)
-        yield claim._replace(subject=_files(pair) if whole_file else None)
+        subject = _files(pair) if whole_file else pair
+        fix = set_feature(subject.old, subject.new, "json_format", before)
+        yield changed("json_format", subject.old, before, after, harms, fix)._replace(subject=subject)

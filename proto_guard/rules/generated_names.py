@@ -9,9 +9,10 @@ from proto_guard.changes.events import Added, Kept
 from proto_guard.errors import sparing_the_verdict
 from proto_guard.languages.area import Area, Troubles
 from proto_guard.languages.generators import GENERATORS
-from proto_guard.languages.names import Generator
+from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.troubles import Clash, Loss
 from proto_guard.memo import remembered
+from proto_guard.rules.advice import former_syntax, set_feature
 from proto_guard.rules.name_areas import FileEdit, file_edit
 from proto_guard.rules.package_names import clashes_with_neighbours
 from proto_guard.rules.record import NAME, Claim, Context, code_in, rule
@@ -68,8 +69,16 @@ def generated_name_lost(event: Kept[File] | Added[File], context: Context) -> It
             subject = _pair_of(rest, area, edit)
             what = subject.new.path if isinstance(subject.new, File) else NAME
             message = f"the generated code of {what} changes. {_summed_up(generator, rest)}"
-            fix = f"undo the change that takes {rest[0].name.text} from {generator.title} code"
+            fix = _restoring(rest[0].name, generator, subject)
             yield Claim(message, fix, harms, _change(generator, rest[0].name.text), subject=subject)
+
+
+def _restoring(lost: Name, generator: Generator, subject: Kept[Any]) -> str:
+    old, new = subject.old, subject.new
+    if lost.feature:
+        return set_feature(old, new, lost.feature, True)
+    fix = f"undo the change that takes {lost.text} from {generator.title} code"
+    return fix if old.file.edition == new.file.edition else f"{fix}; if it is the syntax, {former_syntax(old.file)}"
 
 
 def _change(generator: Generator, text: str) -> str:

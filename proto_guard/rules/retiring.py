@@ -116,9 +116,9 @@ def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Cla
     spans, names = _dropped_reservations(pair)
     if spans or names:
         dropped = ", ".join([*(span_text(span, pair.old) for span in spans), *names])
-        fix = f"reserve {dropped} again (`proto-guard fix` does)"
         harms = [Harm("wire" if spans else "json")]
         reservation = Reservation(tuple(spans), tuple(names))
+        fix = f"add `{reserved_statements(reservation, pair.new)}` again (`proto-guard fix` does)"
         yield Claim(f"{NAME} no longer reserves {dropped}", fix, harms, dropped, reservation=reservation)
 
 
