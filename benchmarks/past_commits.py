@@ -1,6 +1,6 @@
 """Prints what the given rules find in each of a repository's last commits that change a .proto file.
 
-    python benchmarks/history.py PATH/TO/googleapis --last 200 --rule http-route-taken --rule paging-added
+    python benchmarks/past_commits.py PATH/TO/googleapis --last 200 --rule http-route-taken --rule paging-added
 
 Each commit is judged against its first parent, in this process. The repository may be bare, and is only read: its
 schemas and settings are copied to a scratch repository once, and from then on only those that differ.
