@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from proto_guard.checker import check as checker
+from proto_guard.checker.options import DEFAULT_TIMEOUT, Options
+from proto_guard.checker.versions import Version, leave_out_nested, open_version, version_in_memory
+from proto_guard.checker.workspace import open_repository, without_repository
 from proto_guard.console import no_progress
 from proto_guard.errors import CannotJudge, blaming_the_environment, suggestion
 from proto_guard.findings.finding import Verdict
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.check import judge
-from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
-from proto_guard.judging.versions import Version, leave_out_nested, open_version, version_in_memory
-from proto_guard.judging.workspace import open_repository, without_repository
 from proto_guard.levels import (
     JSON_READERS,
     LANGUAGES,
@@ -68,7 +67,7 @@ def compare(
             notices.append(f"{baseline.label} holds no .proto file, so everything counts as new")
         workspace = without_repository(options, candidate, progress or no_progress)
         workspace.notices.extend(notices)
-        return judge(workspace, [baseline])
+        return checker.check(workspace, [baseline])
 
 
 def check(
@@ -107,7 +106,7 @@ def check(
         all_files=all_files,
     )
     with _as_a_guest(), open_repository(options, progress or no_progress) as workspace:
-        return judge(workspace, resolve_baselines(workspace))
+        return checker.check(workspace)
 
 
 @contextlib.contextmanager

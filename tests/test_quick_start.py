@@ -11,7 +11,7 @@ import pytest
 from support import proto, run
 
 from proto_guard.quick import NamedTuple, regex
-from proto_guard.snapshots.snapshot import content_id
+from proto_guard.sources.snapshot import content_id
 
 
 def crate_class(base):
@@ -85,5 +85,5 @@ def test_an_ordinary_refusal_loads_nothing_that_it_does_not_use(repo):
     bare_parser = run(repo.root, sys.executable, "-X", "importtime", "-c", "import argparse; argparse.ArgumentParser()")
     loaded = imported(result) - imported(bare_parser)
     assert "git.cmd" in loaded
-    assert "proto_guard.judging.waivers.steps" not in loaded, "it searches every schema"
+    assert "proto_guard.checker.waivers.steps" not in loaded, "it searches every schema"
     assert loaded.isdisjoint({"git.objects", "google.protobuf.text_format", "grpc", "yaml", "dataclasses"})

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from proto_guard import shell
+from proto_guard.checker.baselines import baselines_to_check
+from proto_guard.checker.inlining import Inlining
+from proto_guard.checker.options import Options
+from proto_guard.checker.verdict import judge
+from proto_guard.checker.workspace import Workspace, open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.config.load import check_rule, settings_on_disk
 from proto_guard.console import ProgressLine, printable
-from proto_guard.edits.allow_tables import add_allow_entries
-from proto_guard.edits.waiver_comments import can_be_comment
 from proto_guard.edits.writing import Edit, write_all
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import OWN_FILE, inside
-from proto_guard.findings.finding import PLACEHOLDER, Finding
-from proto_guard.findings.waivers import is_placeholder
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.check import judge_schemas
-from proto_guard.judging.options import Options
-from proto_guard.judging.waivers.inlining import Inlining
-from proto_guard.judging.workspace import open_repository
+from proto_guard.findings.finding import Finding
 from proto_guard.quick import NamedTuple
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES
+from proto_guard.waivers.comments import can_be_comment
+from proto_guard.waivers.reading import PLACEHOLDER, is_placeholder, subject
+from proto_guard.waivers.tables import add_allow_entries
 
 
 class _Entries(NamedTuple):
@@ -73,16 +74,17 @@ def _accept(
     options: Options, reason: str, inline: bool, rules: Sequence[str], symbols: Sequence[str], verbose: bool
 ) -> int:
     with open_repository(options, ProgressLine()) as workspace:
-        baselines = resolve_baselines(workspace)
-        verdict = judge_schemas(workspace, baselines)
+        baselines = baselines_to_check(workspace)
+        verdict = judge(workspace, baselines)
         warn(verdict.notices, verdict.details if verbose else ())
         blocking = list(filter(verdict.blocks, verdict.findings))
         if not blocking:
             print("proto-guard: nothing to accept")
             return 0
         chosen = list(filter(verdict.blocks, _narrowed(verdict.findings, rules, symbols)))
-        comments = Inlining(workspace, baselines, chosen, reason) if inline else None
-    entries = _entries(workspace.root, options.config, comments.homeless if comments else chosen, reason)
+        wanted = list({(subject(it), it.path): it for whole in chosen for it in (whole, *whole.inside)}.values())
+        comments = Inlining(workspace, baselines, wanted, reason) if inline else None
+    entries = _entries(workspace, comments.homeless if comments else wanted, reason)
     write_all([*(comments.edits if comments else ()), *entries.edits])
 
     fresh = [*(comments.fresh if comments else ()), *entries.fresh]
@@ -147,12 +149,14 @@ def _narrowed(findings: Sequence[Finding], rules: Sequence[str], symbols: Sequen
     return kept
 
 
-def _entries(root: Path, chosen: Path | None, findings: list[Finding], reason: str) -> _Entries:
+def _entries(workspace: Workspace, findings: list[Finding], reason: str) -> _Entries:
+    root, chosen = workspace.root, workspace.options.config
     # The file on disk may be ahead of the staged one that gave the verdict.
     on_disk = settings_on_disk(root, chosen)
     file = chosen or on_disk.file or root / OWN_FILE
-    known = {(waiver.rule, waiver.symbol, waiver.change, waiver.path) for waiver in on_disk.waivers}
-    fresh = [it for it in findings if known.isdisjoint((it.rule, it.symbol, it.change, at) for at in (it.path, None))]
+    unstaged = Counter((subject(waiver), waiver.path) for waiver in on_disk.waivers)
+    unstaged.subtract((subject(waiver), waiver.path) for waiver in workspace.settings.waivers)
+    fresh = [it for it in findings if all(unstaged[subject(it), path] < 1 for path in (it.path, None))]
     if not fresh:
         return _Entries(file, [], [])
     target = chosen or inside(root, file.name)

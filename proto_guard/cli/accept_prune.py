@@ -6,26 +6,23 @@ import os
 from collections.abc import Sequence
 
 from proto_guard import shell
+from proto_guard.checker.needed_waivers import Need, needs
+from proto_guard.checker.options import Options
+from proto_guard.checker.pruning import removals, without
+from proto_guard.checker.waivers_in_force import commented_waivers
+from proto_guard.checker.workspace import Workspace, in_repository, open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.config.settings import Waiver
 from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.writing import write_all
 from proto_guard.errors import CannotJudge
-from proto_guard.findings.waivers import subject
 from proto_guard.fixtures.catalog import Catalog
 from proto_guard.fixtures.problems import damage
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.verify import Verification
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.options import Options
-from proto_guard.judging.plan import plan
-from proto_guard.judging.waivers.homes import named_file
-from proto_guard.judging.waivers.needs import Kept, Needs
-from proto_guard.judging.waivers.pruning import removals, without
-from proto_guard.judging.waivers.review import commented_waivers
-from proto_guard.judging.workspace import Workspace, in_repository, open_repository
 from proto_guard.report.phrases import count
-from proto_guard.snapshots.snapshot import DiskSnapshot
+from proto_guard.sources.snapshot import DiskSnapshot
+from proto_guard.waivers.reading import subject
 
 
 def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose: bool) -> int:
@@ -33,7 +30,7 @@ def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose:
         waivers = _chosen(workspace, rules, symbols)
         kept = _kept(workspace, waivers)
         if options.staged:  # the files on disk are edited, so both they and the index must do without
-            index = in_repository(options, workspace.repository, workspace.progress)
+            index = in_repository(options, workspace.repository, workspace.event, workspace.progress)
             kept |= _kept(index, [waiver for waiver in waivers if waiver not in kept])
         if workspace.settings.fixtures:
             kept |= _kept_for_fixtures(workspace, [waiver for waiver in waivers if waiver not in kept])
@@ -58,19 +55,21 @@ def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose:
     return 0
 
 
+def _all_waivers(workspace: Workspace) -> list[Waiver]:
+    whole = workspace.with_options(workspace.options._replace(paths=()))
+    return [*workspace.settings.waivers, *commented_waivers(whole, workspace.candidate.snapshot.ids)]
+
+
 def _chosen(workspace: Workspace, rules: Sequence[str], symbols: Sequence[str]) -> list[Waiver]:
-    waivers = [it for it in workspace.settings.waivers if workspace.selects(it.path or named_file(it) or "")]
-    waivers += commented_waivers(workspace, workspace.candidate.snapshot.ids)
+    waivers = (it for it in _all_waivers(workspace) if workspace.selects(it.path or it.symbol))
     return [it for it in waivers if (not rules or it.rule in rules) and (not symbols or it.symbol in symbols)]
 
 
-def _kept(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Kept]:
-    baselines = resolve_baselines(workspace)
-    needs = Needs(workspace, baselines, plan(workspace, baselines))
-    return {waiver: kept for waiver in waivers if (kept := needs.why_kept(waiver))}
+def _kept(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Need]:
+    return needs(workspace, _all_waivers(workspace), waivers) if waivers else {}
 
 
-def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Kept]:
+def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiver, Need]:
     """Those without which `fixtures verify` would have more to report."""
     if not waivers:
         return {}
@@ -79,11 +78,11 @@ def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiv
     try:
         if any(problem.kind != "orphaned" for problem in damage(store)):
             why = "damaged fixtures may need it; see `proto-guard fixtures verify`"
-            return dict.fromkeys(waivers, Kept(why, in_doubt=True))
+            return dict.fromkeys(waivers, Need(why, in_doubt=True))
         known = _problems(workspace, store)
     except CannotJudge as failure:
         why = f"the fixtures cannot be verified: {failure.cause.splitlines()[0]}"
-        return dict.fromkeys(waivers, Kept(why, in_doubt=True))
+        return dict.fromkeys(waivers, Need(why, in_doubt=True))
 
     # All at once, then by halves. Each trial is without those already found spent: two may stand in for each other.
     spent: list[Waiver] = []
@@ -94,7 +93,7 @@ def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiv
         if _problems(without(workspace, [*spent, *group]), store) <= known:
             spent += group
         elif len(group) == 1:
-            kept[group[0]] = Kept("a fixture needs it")
+            kept[group[0]] = Need("a fixture needs it")
         else:
             groups += (group[: len(group) // 2], group[len(group) // 2 :])
     return kept

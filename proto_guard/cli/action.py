@@ -10,20 +10,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+from proto_guard.checker.baselines import compares_with_base
+from proto_guard.checker.check import check
+from proto_guard.checker.options import Options
+from proto_guard.checker.workspace import in_repository
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import BUG, CANNOT_JUDGE, guarded
 from proto_guard.errors import CannotJudge
+from proto_guard.events.detection import detect
 from proto_guard.files import write_atomically
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.check import judge
-from proto_guard.judging.options import Options
-from proto_guard.judging.workspace import in_repository
 from proto_guard.quick import NamedTuple
 from proto_guard.report import github, markdown, render, sarif
 from proto_guard.report.markup import with_commands
 from proto_guard.report.phrases import summary
-from proto_guard.snapshots.ci import reading_head_as_ci
-from proto_guard.snapshots.git import Repository
+from proto_guard.sources.git import Repository
 
 _SUMMARY_BYTES = 1_000_000  # GitHub drops a summary over 1 MiB whole
 _SARIF_SWITCHES = {"true": "proto-guard.sarif", "false": ""}
@@ -52,10 +52,10 @@ def _run() -> int:
     options = _options()
     with _open_checkout(path) as repository:
         is_whole = path.resolve() == repository.root.resolve()
-        workspace = in_repository(options._replace(paths=[] if is_whole else [path]), repository)
-        specs = reading_head_as_ci(workspace.settings.against)
-        verdict = judge(workspace, resolve_baselines(workspace, specs))
-    fixtures = _verify_fixtures(workspace.root, against_ci="ci" in specs) if workspace.settings.fixtures else None
+        workspace = in_repository(options._replace(paths=[] if is_whole else [path]), repository, detect(repository))
+        verdict = check(workspace)
+    against_ci = compares_with_base(workspace)
+    fixtures = _verify_fixtures(workspace.root, against_ci=against_ci) if workspace.settings.fixtures else None
     title, sections = summary(verdict), markdown.sections(verdict)
     if fixtures:
         title += "; the fixtures did not verify" if fixtures.status else "; fixtures verified"

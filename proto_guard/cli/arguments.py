@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from proto_guard import __version__
+from proto_guard.checker.options import DEFAULT_TIMEOUT, Options
 from proto_guard.errors import CannotJudge
-from proto_guard.judging.options import DEFAULT_TIMEOUT, Options
 from proto_guard.levels import JSON_READERS, LANGUAGES, LEVELS, READERS, SEVERITIES
 from proto_guard.report import FORMATS
 from proto_guard.urls import without_credentials

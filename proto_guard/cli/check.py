@@ -1,9 +1,9 @@
 """`proto-guard check`."""
 
 from proto_guard import api
+from proto_guard.checker.options import Options
 from proto_guard.cli.reporting import report
 from proto_guard.console import ProgressLine
-from proto_guard.judging.options import Options
 
 
 def run(options: Options, format: str, verbose: bool) -> int:

@@ -1,9 +1,9 @@
 """`proto-guard compare`: two files, folders, descriptor sets or servers, without git."""
 
 from proto_guard import api
+from proto_guard.checker.options import Options
 from proto_guard.cli.reporting import report
 from proto_guard.console import ProgressLine
-from proto_guard.judging.options import Options
 
 _FLAGS = ("level", "readers", "languages", "json_readers", "fail_on", "config", "imports", "headers", "timeout")
 

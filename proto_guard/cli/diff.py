@@ -6,14 +6,14 @@ import os
 import sys
 from pathlib import Path
 
+from proto_guard.checker.changelog import of_lineages, since_baselines
+from proto_guard.checker.options import Options
+from proto_guard.checker.workspace import open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, tell
 from proto_guard.edits.changelog import prepend_entry
 from proto_guard.files import inside, read_if_present, write_atomically
 from proto_guard.findings.finding import Verdict
-from proto_guard.judging.changelog import of_lineages, since_baselines
-from proto_guard.judging.options import Options
-from proto_guard.judging.workspace import open_repository
 from proto_guard.report.changelog import RENDERERS, markdown
 
 

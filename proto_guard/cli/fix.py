@@ -6,24 +6,24 @@ import difflib
 import sys
 from collections.abc import Iterator
 
+from proto_guard.checker.baselines import baselines_to_check
+from proto_guard.checker.check import check
+from proto_guard.checker.options import Options
+from proto_guard.checker.repairs import Repairs
+from proto_guard.checker.workspace import open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.lines import lines_of
 from proto_guard.files import decode_text
 from proto_guard.findings.finding import Verdict
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.check import judge
-from proto_guard.judging.options import Options
-from proto_guard.judging.repairs import Repairs
-from proto_guard.judging.workspace import open_repository
 from proto_guard.report.phrases import count
 
 
 def run(options: Options, dry_run: bool, verbose: bool) -> int:
     with open_repository(options, ProgressLine()) as workspace:
-        baselines = resolve_baselines(workspace)
+        baselines = baselines_to_check(workspace)
         repairs = Repairs(workspace, baselines)
-        verdict = judge(repairs.workspace, baselines)
+        verdict = check(repairs.workspace, baselines)
     warn(verdict.notices, verdict.details if verbose else ())
 
     if dry_run:

@@ -9,6 +9,10 @@ from functools import partial
 from typing import Any, TextIO
 
 from proto_guard import shell
+from proto_guard.checker.baselines import bases, compares_with_base, resolve_baselines
+from proto_guard.checker.options import Options
+from proto_guard.checker.versions import Version
+from proto_guard.checker.workspace import Workspace
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import guarded
 from proto_guard.cli.fixtures_add import add
@@ -18,7 +22,6 @@ from proto_guard.console import ProgressLine, printable, tell
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding
 from proto_guard.fixtures.catalog import Catalog, open_catalog
-from proto_guard.fixtures.event import event_baselines, push_baselines
 from proto_guard.fixtures.fixed import Fixed
 from proto_guard.fixtures.fixer_advice import advice_after
 from proto_guard.fixtures.held import Held
@@ -30,10 +33,6 @@ from proto_guard.fixtures.problems import Problem, damage
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.update import Scope, plan_update
 from proto_guard.fixtures.verify import Verification
-from proto_guard.judging.baselines import resolve_baselines
-from proto_guard.judging.options import Options
-from proto_guard.judging.versions import Version
-from proto_guard.judging.workspace import Workspace
 from proto_guard.report.phrases import count
 
 
@@ -135,12 +134,13 @@ def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reas
 # The hook reports on stderr, so that stdout stays one document in every --format.
 
 
-def verify_pushed(workspace: Workspace, start: Version) -> tuple[int, list[str]]:
+def verify_pushed(workspace: Workspace) -> tuple[int, list[str]]:
     """Returns the exit code, and the notices that it has printed."""
     catalog = Catalog(workspace)
     store = Store(workspace.candidate.snapshot, catalog.fixtures.dir)
     verification = Verification(catalog, store)
-    problems = verification.problems(warn, push_baselines(workspace, start))
+    is_guarded = not workspace.every_break_blocks or compares_with_base(workspace)
+    problems = verification.problems(warn, bases(workspace) if is_guarded else [])
     return _report(_with_fixers_named(catalog, store, problems), sys.stderr), verification.notices
 
 
@@ -189,7 +189,7 @@ def _verify_event() -> int:
     """Private, for the Action. `--against ci` will not do, because that flag makes every generation held."""
     options = parse(["fixtures", "verify", *sys.argv[1:]])[1]["options"]
     with open_catalog(options, ProgressLine(), needs_git=True) as catalog:
-        return _verify(catalog, _on_disk(catalog), event_baselines(catalog.workspace))
+        return _verify(catalog, _on_disk(catalog), bases(catalog.workspace))
 
 
 if __name__ == "__main__":

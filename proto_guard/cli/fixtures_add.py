@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from proto_guard.checker.baselines import resolve_baselines
 from proto_guard.cli.reporting import warn
 from proto_guard.console import printable, tell
 from proto_guard.fixtures.catalog import Catalog
@@ -12,15 +13,14 @@ from proto_guard.fixtures.fixer_advice import hiding_of
 from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.update import Scope, plan_update
-from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.report.phrases import count
 
 
 def add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, file: Path | None, delimited: bool) -> int:
     # The hook imports this module, and needs none of these.
     from proto_guard.fixtures.capturing import Capturing
-    from proto_guard.traffic.inputs import read_records
-    from proto_guard.traffic.lookup import find_message
+    from proto_guard.replay.inputs import read_records
+    from proto_guard.replay.lookup import find_message
 
     workspace = catalog.workspace
     capturing = Capturing(catalog, store, find_message(workspace, message, file))

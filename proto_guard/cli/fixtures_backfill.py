@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from proto_guard.checker.baselines import resolve_baselines
 from proto_guard.cli.reporting import warn
 from proto_guard.console import printable
 from proto_guard.fixtures.backfill import Backfill
@@ -12,7 +13,6 @@ from proto_guard.fixtures.held import Held
 from proto_guard.fixtures.problems import RETIRE
 from proto_guard.fixtures.store import Store
 from proto_guard.fixtures.verify import Verification
-from proto_guard.judging.baselines import resolve_baselines
 from proto_guard.report.phrases import count
 
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import is_within
 from proto_guard.config.pre_commit import HOOKS, hooks_in, hooks_table, hooks_text
 from proto_guard.files import OWN_FILE
 from proto_guard.fixtures.exclusion import matches
-from proto_guard.judging.workspace import Workspace
 
 
 class HookEntry:

@@ -13,26 +13,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proto_guard import shell
-from proto_guard.cli import init_texts
-from proto_guard.cli.init_folders import Folder, suspect_folders
-from proto_guard.cli.init_origin import Origin, installed_from
-from proto_guard.cli.init_pre_commit import hook_setup
-from proto_guard.cli.init_step import Step
-from proto_guard.cli.init_survey import Account, account, judged_paths, survey
-from proto_guard.cli.init_texts import PLACEHOLDER, Survey
+from proto_guard.checker.options import Options
+from proto_guard.checker.versions import Version
+from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import is_within
 from proto_guard.config.load import has_our_table, load_settings, with_inner_files
 from proto_guard.console import ProgressLine, printable, tell
 from proto_guard.errors import CannotJudge
 from proto_guard.files import OWN_FILE, PYPROJECT, inside, read_if_present, write_atomically
-from proto_guard.judging.options import Options
-from proto_guard.judging.versions import Version
-from proto_guard.judging.workspace import Workspace
+from proto_guard.init import texts
+from proto_guard.init.folders import Folder, suspect_folders
+from proto_guard.init.origin import Origin, installed_from
+from proto_guard.init.pre_commit import hook_setup
+from proto_guard.init.step import Step
+from proto_guard.init.survey import Account, account, judged_paths, survey
+from proto_guard.init.texts import PLACEHOLDER, Survey
 from proto_guard.quick import regex
 from proto_guard.report.phrases import count
-from proto_guard.snapshots.git import Repository
-from proto_guard.snapshots.snapshot import Snapshot
-from proto_guard.snapshots.tracked import Checkout, WorkTreeSnapshot
+from proto_guard.sources.git import Repository
+from proto_guard.sources.snapshot import Snapshot
+from proto_guard.sources.tracked import Checkout, WorkTreeSnapshot
 
 if TYPE_CHECKING:
     from proto_guard.fixtures.plan import Plan
@@ -76,12 +76,12 @@ class _Setup:
             if with_fixtures:
                 raise
             self.account = _not_looked_at(failure)
-        found = survey(repository, snapshot, folders)
+        found = survey(repository, snapshot, folders, workspace.settings.shipped if workspace else ())
         configuration = _configuration(root, found)
         if workspace:
             workspace = _with_configuration(workspace, configuration)
             if with_fixtures:
-                from proto_guard.cli.init_fixtures import first_generations, with_table
+                from proto_guard.init.fixtures import first_generations, with_table
 
                 configuration = with_table(root, configuration, len(judged_paths(workspace)))
                 workspace = _with_configuration(workspace, configuration)
@@ -121,7 +121,7 @@ def _configuration(root: Path, found: Survey) -> Step:
         return Step(OWN_FILE, "kept, as it already exists")
     if has_our_table(read_if_present(root, PYPROJECT) or b""):
         return Step(PYPROJECT, "kept, as it already configures proto-guard")
-    return Step(OWN_FILE, "written", init_texts.configuration(found).encode())
+    return Step(OWN_FILE, "written", texts.configuration(found).encode())
 
 
 def _workflow(root: Path, found: Survey, origin: Origin | None) -> Step:
@@ -132,7 +132,7 @@ def _workflow(root: Path, found: Survey, origin: Origin | None) -> Step:
             return Step(other.relative_to(root).as_posix(), "kept, as it already runs proto-guard")
     if (root / ".gitlab-ci.yml").exists() and not (root / ".github").exists():
         return Step(".gitlab-ci.yml", "kept; add a job that runs `proto-guard check --against ci`")
-    step = Step(WORKFLOW, "written", init_texts.workflow(found, origin).encode())
+    step = Step(WORKFLOW, "written", texts.workflow(found, origin).encode())
     if origin and origin.is_shared:
         return step
     return step.warning(

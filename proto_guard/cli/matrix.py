@@ -2,11 +2,11 @@
 
 import sys
 
+from proto_guard.checker.matrix import matrices
+from proto_guard.checker.options import Options
+from proto_guard.checker.workspace import open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine
-from proto_guard.judging.matrix import matrices
-from proto_guard.judging.options import Options
-from proto_guard.judging.workspace import open_repository
 from proto_guard.report.matrix import RENDERERS
 
 

@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
+from proto_guard.checker.options import Options
+from proto_guard.checker.workspace import open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine
-from proto_guard.judging.options import Options
-from proto_guard.judging.workspace import open_repository
+from proto_guard.replay.replay import replay
 from proto_guard.report.replay import RENDERERS, notices
-from proto_guard.traffic.replay import replay
 
 
 def run(

@@ -20,25 +20,25 @@ _PRE_COMMIT = regex(rb"(.*/|-m)?(pre[-_]commit|prek)")  # a word of its command 
 _WRAPPERS = 3  # the processes, such as `uv run` or a shell, that may stand between pre-commit and the hook
 
 
-def show_hidden(root: Path, verdict: Verdict, fixture_notices: Sequence[str]) -> bool:
-    """Returns whether all that there was to say can be seen."""
+def show_hidden(root: Path, verdict: Verdict, fixture_notices: Sequence[str]) -> None:
     # Reworking what never shipped is everyday work, and not worth an interruption.
     findings = [it for it in verdict.findings if it.waived is None and not it.never_shipped]
     lines = [f"warning[{it.rule}]: {place(it)}: {it.headline}; fix: {it.fix}" for it in findings]
     notices = dict.fromkeys([*verdict.notices, *fixture_notices])
     lines[:0] = (f"warning: {' '.join(notice.split())}" for notice in notices)
     if not lines:
-        return True
+        return
 
     from proto_guard.cli.hook_entry import HookEntry
 
     if HookEntry(root).is_verbose:
-        return True
+        return
     if len(lines) > _SHOWN:
         lines[_SHOWN:] = [f"and {len(lines) - _SHOWN} more; `verbose: true` on the hook shows them all"]
     # pre-commit has begun the line that it will end with "Passed".
     text = "\n" + "".join(f"proto-guard: {printable(line)}\n" for line in lines)
-    return _write(_DEVICE, text) or _write_to_log(text)
+    if not _write(_DEVICE, text):
+        _write_to_log(text)
 
 
 def has_terminal() -> bool:

@@ -12,7 +12,7 @@ from proto_guard.config.globs import is_within
 from proto_guard.config.policy import Policy
 from proto_guard.config.table import Table
 from proto_guard.quick import NamedTuple
-from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.sources.snapshot import Snapshot
 
 _BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")
 _TRUE = ("true", "yes", "y", "on")

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from proto_guard.files import decode_text
-from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.sources.snapshot import Snapshot
 
 _TEMPLATES = ("", ".go", ".java", ".cpp", ".ts", ".es", ".web", ".python", ".py")
 _FILES = [f"buf.gen{template}.yaml" for template in _TEMPLATES]

@@ -13,8 +13,8 @@ from proto_guard.errors import CannotJudge
 from proto_guard.files import path_inside, read_if_present
 from proto_guard.schema.imports import ImportPaths, LookUp
 from proto_guard.schema.sources import DescribedSource, Source
-from proto_guard.snapshots.described import read_descriptor_set
-from proto_guard.snapshots.snapshot import Snapshot, read_disk
+from proto_guard.sources.described import read_descriptor_set
+from proto_guard.sources.snapshot import Snapshot, read_disk
 
 
 def import_paths(own: Settings, snapshot: Snapshot, today: Settings | None, other: Snapshot | None) -> ImportPaths:

@@ -20,8 +20,8 @@ from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagn
 from proto_guard.levels import JSON_READERS, LANGUAGES, LEVELS, READERS, SEVERITIES
 from proto_guard.quick import regex
 from proto_guard.reading import CONFIGURATION, read_whole
-from proto_guard.snapshots.described import is_server
-from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.sources.described import is_server
+from proto_guard.sources.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace

@@ -73,6 +73,7 @@ class Settings(NamedTuple):
     projects: Sequence[Settings] = ()  # those of the files in folders below, the outermost first
     buf: BufWorkspace | None = None
     buf_gen: BufGen | None = None
+    also_judging: Settings | None = None  # for a trial of earlier settings, which must not lose sight of a moved file
 
     def over(self, path: str) -> Iterator[tuple[Settings, str]]:
         """The settings of each file that speaks for this path, the outermost first, with the path from there."""
@@ -138,6 +139,8 @@ class Settings(NamedTuple):
         return not self.judges(path) and not self.excludes(path)
 
     def judges(self, path: str) -> bool:
+        if self.also_judging and self.also_judging.judges(path):
+            return True
         if self.excludes(path):
             return False
         if not self.buf or self.buf.covers(path):

@@ -10,9 +10,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from proto_guard.changes.events import Kept, Pairing
-from proto_guard.changes.files import definitions
 from proto_guard.config.buf_rules import COUNTERPARTS
+from proto_guard.diff.element_events import Kept, Pairing
+from proto_guard.diff.files import definitions
 from proto_guard.memo import remembered
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.generated_code import java_verifies, string_type
@@ -40,6 +40,9 @@ _TRAITS: dict[str, Callable[[Field], object]] = {
 
 
 def buf_ids(breach: Breach) -> Iterator[str]:
+    if breach.inner:  # buf sees only that the type is another
+        yield from (*_TYPE, "RPC_SAME_REQUEST_TYPE", "RPC_SAME_RESPONSE_TYPE")
+        return
     yield from _CONSEQUENCES.get(breach.rule.id, _counterparts)(breach)
     old, new = breach.old.file, (breach.new or breach.old).file
     if old.name == new.name and old.edition != new.edition and not (old.uses_editions and new.uses_editions):

@@ -9,13 +9,9 @@ from proto_guard.config.settings import Waiver
 from proto_guard.levels import Level, Readers, Severity, Side
 from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
+from proto_guard.waivers.reading import waiver_comment
 
 Bump = Literal["major", "minor", "patch", "none"]
-PLACEHOLDER = "REASON"
-
-
-def waiver_comment(rule: str, symbol: str, change: str | None, reason: str = PLACEHOLDER) -> str:
-    return " ".join(filter(None, ("// proto-guard: allow", rule, symbol, change, "--", reason)))
 
 
 class Witness(NamedTuple):
@@ -57,7 +53,9 @@ class Finding(NamedTuple):
     source_line: str | None = None
     headline: str = ""  # the message, with the full name in place of the short one
     reservation: Reservation | None = None  # the edit that `fix` makes for it
-    waiver: Waiver | None = None  # the one that covers it
+    waivers: tuple[Waiver, ...] = ()  # those that add up to it
+    inside: tuple[Finding, ...] = ()  # for a swap of types: the breaks in the new one, which each need a waiver too
+    accept: str = "proto-guard accept"  # the command that sees this finding
     never_shipped: bool = False  # so it is a warning, and would else be an error
 
     @property

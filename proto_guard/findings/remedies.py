@@ -25,7 +25,7 @@ def removal_remedy(breach: Breach, settings: Settings, lineage: Lineage | None, 
     name = breach.old.name
     reserve = None
     if breach.reservation and isinstance(breach.new, Reserving):
-        reserve = f"add `{reserved_statements(breach.reservation, breach.new)}` (`proto-guard fix` does)"
+        reserve = f"add `{reserved_statements(breach.reservation, breach.new)}` (as `proto-guard fix` does)"
     remove = f"{reserve}, then run {_ACCEPT}" if reserve else f"run {_ACCEPT}"
     if not is_clean_removal(breach, settings, lineage):
         return f"keep {name}, as messages are refused without it; to remove it anyway, {remove}"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from proto_guard.changes.events import Added, Kept
-from proto_guard.changes.files import definitions
-from proto_guard.changes.pairing import Changes
+from proto_guard.diff.element_events import Added, Kept
+from proto_guard.diff.files import definitions
+from proto_guard.diff.pairing import Changes
 from proto_guard.findings.finding import SafeChange
 from proto_guard.rules.http_option import gained_routes, routes_of
 from proto_guard.schema.model import Element, EnumValue, Field, File, Method, Oneof

@@ -42,7 +42,7 @@ def weigh(breach: Breach, policy: Policy, buf_gen: BufGen | None = None) -> Weig
     applying = [harm for harm in breach.harms if _applies(harm, policy)]
     harms = [_for_languages(harm, breach, policy, buf_gen) for harm in applying if _hurts_languages(harm, policy)]
     within = [harm for harm in harms if RANK[harm.level] <= RANK[chosen]]
-    breaks = [harm for harm in within if harm.blocks]
+    breaks = [harm for harm in within if harm.blocks or (harm.blocks_under_buf and policy.buf_rules)]
     deciding = breaks or within or [harm for harm in harms if harm.blocks]
     if not deciding:
         return None

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from google.protobuf.text_encoding import CEscape
 
-from proto_guard.changes.members import label_of
+from proto_guard.diff.members import label_of
 from proto_guard.errors import sparing_the_verdict
 from proto_guard.findings.finding import Witness
 from proto_guard.levels import Side

@@ -1,12 +1,10 @@
-"""Makes a finding of a weighed breach: its position, its witness and its waiver."""
+"""Makes a finding of a weighed breach: its position, its witness and its remedy."""
 
 from __future__ import annotations
 
-from proto_guard.config.settings import Waiver
 from proto_guard.findings.finding import Finding, Witness
 from proto_guard.findings.positions import Position, Positions
 from proto_guard.findings.remedies import remedy
-from proto_guard.findings.waivers import Waivers, placeholder_notices
 from proto_guard.findings.weighing import Weight
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
@@ -17,9 +15,7 @@ from proto_guard.schema.model import File
 class Writer:
     """Give it the breaches file by file: it keeps the positions of one."""
 
-    def __init__(self, waivers: Waivers, notices: list[str]) -> None:
-        self._waivers = waivers
-        self._notices = notices
+    def __init__(self) -> None:
         self._positions: dict[File, Positions] = {}
 
     def finding(self, breach: Breach, weight: Weight, baselines: tuple[str, ...], side: Compiler) -> Finding:
@@ -28,7 +24,6 @@ class Writer:
         position = self._position(breach, side)
         harm, witness = _shown_harm(weight)
         note = f": {harm.note}" if harm.note else ""
-        waiver = self._waiver(breach)
         return Finding(
             rule=breach.rule.id,
             severity=weight.severity,
@@ -42,8 +37,6 @@ class Writer:
             message=breach.message + note,
             headline=breach.headline + note,
             fix=remedy(breach, weight),
-            waived=waiver.reason if waiver else None,
-            waiver=waiver,
             witness=witness,
             reservation=breach.reservation,
             **position._asdict(),
@@ -56,16 +49,6 @@ class Writer:
         if file not in self._positions:
             self._positions = {file: Positions(file)}
         return self._positions[file].of(breach.new, breach.part)
-
-    def _waiver(self, breach: Breach) -> Waiver | None:
-        if waiver := self._waivers.covering(breach):
-            self._notices += placeholder_notices([waiver])
-            return waiver
-        if vague := self._waivers.incomplete(breach):
-            self._notices.append(
-                f"{vague.origin}: this waiver covers nothing until it names its change: {breach.change}"
-            )
-        return None
 
 
 def _shown_harm(weight: Weight) -> tuple[Harm, Witness | None]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from proto_guard.changes.neighbours import Neighbours
+from proto_guard.diff.neighbours import Neighbours
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.languages.go import Package, imports_package, package_at, package_name_in
 from proto_guard.quick import NamedTuple, regex

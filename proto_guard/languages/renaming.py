@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from proto_guard.languages.troubles import Location
+from proto_guard.languages.name_conflicts import Location
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message, Oneof, Service
 
 _CHILDREN: dict[type, dict[int, str]] = {

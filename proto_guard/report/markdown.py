@@ -23,7 +23,7 @@ def sections(verdict: Verdict) -> list[Section]:
         kind = finding.severity if finding.waived is None else "waived"
         entries[kind].append(_entry(finding, verdict.blocks(finding)))
     beyond = set(verdict.beyond)
-    used = {finding.waiver for finding in verdict.findings}
+    used = {waiver for finding in verdict.findings for waiver in finding.waivers}
     return [
         ("Notices", [with_commands(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
         ("Breaking changes", entries["error"]),
@@ -75,7 +75,9 @@ def _entry(finding: Finding, blocks: bool) -> str:
     ]
     if finding.witness:
         lines.append(f"Witness: {escape(finding.witness.sentence)}")
-    lines.append(f"Fix: {escape(finding.fix)}" if finding.waived is None else f"Reason: {escape(finding.waived)}")
+    lines.append(
+        f"Fix: {with_commands(finding.fix)}" if finding.waived is None else f"Reason: {escape(finding.waived)}"
+    )
     if blocks:
         lines.append(f"Or waive it: {code(way_to_waive(finding))}")
     return "\n  - ".join(lines)

@@ -22,7 +22,8 @@ def summary(verdict: Verdict) -> str:
     """The result in one line."""
     unwaived = [finding for finding in verdict.findings if finding.waived is None]
     errors = sum(finding.severity == "error" for finding in unwaived)
-    parts = [count(errors, "breaking change") if errors else "no breaking changes"]
+    passed = "no breaking changes" if verdict.baselines or verdict.routine else "nothing was compared"
+    parts = [count(errors, "breaking change") if errors else passed]
     if len(unwaived) > errors:
         parts.append(count(len(unwaived) - errors, "warning"))
     if len(verdict.findings) > len(unwaived):
@@ -46,8 +47,10 @@ def effect(finding: Finding) -> str:
 
 
 def way_to_waive(finding: Finding) -> str:
-    """A deleted file has no line to hold a comment."""
-    return finding.waiver_comment if finding.line else f'proto-guard accept --rule {finding.rule} --reason "REASON"'
+    """A deleted file has no line to hold a comment, and a swap of types may take several."""
+    if finding.line and not finding.inside:
+        return finding.waiver_comment
+    return f'{finding.accept} --rule {finding.rule} --reason "REASON"'
 
 
 def advice(finding: Finding, blocks: bool) -> list[str]:

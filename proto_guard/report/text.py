@@ -28,7 +28,7 @@ def render(verdict: Verdict) -> str:
         lines.append("")
     lines += (f"hint: {printable(hint)}" for hint in verdict.hints)
     if sum(map(verdict.blocks, verdict.findings)) >= _MANY:
-        lines.append('hint: if they are all meant, run `proto-guard accept --reason "REASON"`')
+        lines.append(printable(f'hint: if they are all meant, run `{verdict.findings[0].accept} --reason "REASON"`'))
     if verdict.beyond:
         lines.append(beyond(verdict))
     lines.append(paint("passed" if verdict.ok else "error", printable(f"proto-guard: {summary(verdict)}")))

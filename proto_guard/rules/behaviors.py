@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Added, Kept
 from proto_guard.rules.google_options import texts
 from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Field

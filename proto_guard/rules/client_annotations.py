@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from proto_guard.changes.events import Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.google_options import DEFAULT_HOST, hosts, records, text, texts

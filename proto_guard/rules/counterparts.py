@@ -6,17 +6,17 @@ import posixpath
 from functools import cached_property
 from typing import Any
 
-from proto_guard.changes.events import Added, Event, Kept
+from proto_guard.diff.element_events import Added, ElementEvent, Kept
 from proto_guard.languages.area import is_guessed
+from proto_guard.languages.name_conflicts import Location
 from proto_guard.languages.renaming import children
-from proto_guard.languages.troubles import Location
 from proto_guard.memo import remembered
 from proto_guard.rules.record import Context
 from proto_guard.schema.model import Element, File
 
 
 class Counterparts:
-    def __init__(self, events: list[Event], context: Context) -> None:
+    def __init__(self, events: list[ElementEvent], context: Context) -> None:
         self._context = context
         self.kept = {event.old: event for event in events if isinstance(event, Kept)}
         self.added = [event.new for event in events if isinstance(event, Added)]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Deleted, Kept
-from proto_guard.changes.files import definitions
-from proto_guard.changes.pairing import is_group
+from proto_guard.diff.element_events import Deleted, Kept
+from proto_guard.diff.files import definitions
+from proto_guard.diff.pairing import is_group
 from proto_guard.rules.moves import BY_FILE, outer_class_lost, stayed
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service

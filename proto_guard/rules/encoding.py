@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.opaque_types import Sameness
+from proto_guard.diff.opaque_types import Sameness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.record import CODE, Harm, hazard, probe
@@ -87,7 +87,8 @@ def value_harms(writer: Field, reader: Field, side: Side) -> Iterator[Harm]:
         yield Harm("wire", side, probe(writer, reader, [value]))
         return
     if reader.kind == "string":
-        yield hazard("wire", "runtimes that keep strings as Unicode replace bytes that are not UTF-8", side)
+        replaced = hazard("wire", "runtimes that keep strings as Unicode replace bytes that are not UTF-8", side)
+        yield replaced._replace(blocks_under_buf=side == "new")
     if java_verifies(reader):
         yield bad_text_refused(side)
     if (languages := closing_languages(reader)) and not _names_all(reader, writer):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from proto_guard.changes.events import Added, Deleted, Event, Kept, Pairing
-from proto_guard.changes.members import member_events
+from proto_guard.diff.element_events import Added, Deleted, ElementEvent, Kept, Pairing
+from proto_guard.diff.members import member_events
 from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.rules.carriers import carried, recarried
@@ -22,7 +23,6 @@ from proto_guard.rules.record import (
     Context,
     Harm,
     Probe,
-    Rivals,
     Rule,
     Slot,
     Swap,
@@ -31,7 +31,7 @@ from proto_guard.rules.record import (
     routed,
 )
 from proto_guard.rules.runtime_quirks import closing_languages
-from proto_guard.schema.model import Element, Enum, Field, File, Message
+from proto_guard.schema.model import Element, Enum, Field, File, Location, Message
 
 _MAX_WITNESS_DEPTH = 90
 _HARMS_OF_A_KIND = 3  # the nearest may yield no witness
@@ -55,10 +55,17 @@ class Breach(NamedTuple):
     adds: bool
     deletes: bool
     pairing: Pairing  # that it was found in
+    inside: Callable[[], list[Breach]] | None = None  # for a swap of types: finds the breaches in the new one
+    inner: Location | None = None  # for one of those: where the new type has what it hurts
 
     @property
     def symbol(self) -> str:
-        return self.old.full_name
+        return self.inner[1] if self.inner else self.old.full_name
+
+    @property
+    def homes(self) -> tuple[str, ...]:
+        """The files in which a waiver can name it."""
+        return self.old.file.path, self.path, *(self.inner or ())[:1]
 
     @property
     def path(self) -> str:
@@ -91,10 +98,9 @@ class Engine:
         pairing: Pairing,
         protected_options: Sequence[str] = (),
         retired: Collection[Slot] = (),
-        rivals: Rivals | None = None,
     ) -> None:
         self._pairing = pairing
-        self._context = Context(pairing, protected_options, retired, rivals)
+        self._context = Context(pairing, protected_options, retired)
         self._insides: dict[object, _Inside] = {}
         self._enum_swaps: dict[object, _Carried] = {}
         self._harms_below: dict[object, list[Harm]] = {}
@@ -108,14 +114,40 @@ class Engine:
             if isinstance(_element(event), File):
                 yield from self._breaches_of(event, last=True)
 
-    def _breaches_of(self, event: Event, *, last: bool) -> Iterator[Breach]:
+    def _breaches_of(self, event: ElementEvent, *, last: bool) -> Iterator[Breach]:
         for rule, claim in _claims(event, self._context, last=last):
             harms = list(claim.harms)
             for swap in claim.swaps:
                 harms += self._swap_harms(swap)
             if harms:
                 change = claim.change or self._changes_inside(claim.swaps)
-                yield _breach(rule, claim._replace(harms=harms, change=change), event, self._pairing)
+                breach = breach_of(rule, claim._replace(harms=harms, change=change), event, self._pairing)
+                is_swap = claim.change and claim.swaps
+                yield breach._replace(inside=partial(self._breaches_inside, breach, claim.swaps)) if is_swap else breach
+
+    def _breaches_inside(self, outer: Breach, swaps: Sequence[Swap]) -> list[Breach]:
+        """Each stands where `outer` does, and is named as if the new type had been edited to cause it."""
+        queue = [(swap, swap.via) for swap in swaps]
+        seen = set(map(_key, swaps))
+        found = []
+        for swap, via in queue:
+            inside, way = self._inside(swap), _way(swap, via)
+            for breach in (it for it in inside.breaches if it.harms):
+                name = breach.symbol.replace(swap.old.full_name, swap.new.full_name, not breach.adds)
+                harms = [routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else _bare(harm) for harm in breach.harms]
+                words = f"{swap.new.full_name} replaces {swap.old.full_name}, and inside it {breach.message}"
+                found.append(
+                    outer._replace(
+                        rule=breach.rule, message=words, headline=f"{outer.symbol}: {words}", fix=breach.fix,
+                        harms=harms, change=breach.change, option=breach.option,
+                        inside=None, inner=(swap.new.file.path, name),
+                    )
+                )  # fmt: skip
+            for inner in inside.swaps:
+                if _key(inner) not in seen and self._harms_below.get(_key(inner)) != []:
+                    seen.add(_key(inner))
+                    queue.append((inner, (via + inner.via)[: _MAX_WITNESS_DEPTH + 2]))
+        return found
 
     def _changes_inside(self, swaps: Sequence[Swap]) -> str | None:
         """Tells one edit to a type from the next, so that a waiver of the first does not approve the second."""
@@ -156,7 +188,7 @@ class Engine:
             inside = self._inside(swap)
             way = _way(swap, via)
             for harm in _few_of_a_kind(inside.harms, counts):
-                yield routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else harm._replace(probe=None)
+                yield routed(harm, way) if len(way) < _MAX_WITNESS_DEPTH else _bare(harm)
             for inner in inside.swaps:
                 known_harmless = self._harms_below.get(_key(inner)) == []
                 if _key(inner) not in seen and not known_harmless:
@@ -203,11 +235,15 @@ class Engine:
             for rule, claim in _claims(event, context):
                 if rule.structural:
                     harms = [harm for harm in claim.harms if harm.level in data_levels]
-                    breach = _breach(rule, claim._replace(harms=harms), event, self._pairing)
+                    breach = breach_of(rule, claim._replace(harms=harms), event, self._pairing)
                     inside.breaches.append(breach)
                     inside.harms.extend(_placed(harm, breach.message) for harm in harms)
                     inside.swaps.extend(claim.swaps)
         return inside
+
+
+def _bare(harm: Harm) -> Harm:
+    return harm._replace(probe=None)
 
 
 def _hurts_any_reader(harm: Harm) -> bool:
@@ -223,12 +259,12 @@ def _few_of_a_kind(harms: Iterable[Harm], counts: Counter[object]) -> Iterator[H
             yield harm
 
 
-def _element(event: Event) -> Element:
+def _element(event: ElementEvent) -> Element:
     element: Element = event.new if isinstance(event, Added) else event.old
     return element
 
 
-def _claims(event: Event, context: Context, *, last: bool = False) -> list[tuple[Rule, Claim]]:
+def _claims(event: ElementEvent, context: Context, *, last: bool = False) -> list[tuple[Rule, Claim]]:
     found = []
     for rule in LISTENERS.get((type(event), type(_element(event))), ()):
         if rule.runs_last != last:
@@ -240,7 +276,7 @@ def _claims(event: Event, context: Context, *, last: bool = False) -> list[tuple
     return found
 
 
-def _breach(rule: Rule, claim: Claim, event: Event, pairing: Pairing) -> Breach:
+def breach_of(rule: Rule, claim: Claim, event: ElementEvent, pairing: Pairing) -> Breach:
     subject = claim.subject or event
     if isinstance(subject, Added):
         old, new = subject.new, subject.new

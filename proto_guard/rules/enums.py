@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.diff.element_events import Added, Deleted, Kept
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.advice import set_feature
@@ -106,7 +106,7 @@ def enum_value_deleted(event: Deleted[EnumValue], context: Context) -> Iterator[
 
 
 @rule(
-    "enum-value-number-changed", Kept, EnumValue, level="wire",
+    "enum-value-number-changed", Kept, EnumValue, level="wire", renumbers=True,
     why="Binary data holds an enum's number alone. After a change it is read as another value, or as none.",
     fix="Give the value its old number back. A new value takes a number that was never used.",
     before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_RED = 1; TONE_BLUE = 2; }",
@@ -120,7 +120,7 @@ def enum_value_number_changed(pair: Kept[EnumValue], context: Context) -> Iterat
 
 
 @rule(
-    "enum-value-renamed", Kept, EnumValue, level="json",
+    "enum-value-renamed", Kept, EnumValue, level="json", renames_member=True,
     why="JSON holds an enum value's name, and of aliases the first. A reader that does not know it drops the value.",
     fix="Keep the name. To offer another, add it as an alias after the old one.",
     before="message Crate { Tone tone = 1; }\nenum Tone { TONE_NONE = 0; TONE_BLUE = 1; }",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Deleted, Kept
-from proto_guard.changes.opaque_types import sameness
+from proto_guard.diff.element_events import Deleted, Kept
+from proto_guard.diff.opaque_types import sameness
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.advice import former_syntax, set_option

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.diff.element_events import Added, Deleted, Kept
 from proto_guard.rules.advice import set_presence
 from proto_guard.rules.behaviors import is_required_in_requests
 from proto_guard.rules.demands import demands
@@ -56,7 +56,7 @@ def field_deleted(event: Deleted[Field], context: Context) -> Iterator[Claim]:
 
 
 @rule(
-    "field-number-changed", Kept, Field, level="wire",
+    "field-number-changed", Kept, Field, level="wire", renumbers=True,
     why="Binary data names a field by its number alone. After a change, its values are lost or land in another field.",
     fix="Give the field its old number back. A new field takes a number that was never used.",
     before="message Crate { string sender = 1; string receiver = 2; }",

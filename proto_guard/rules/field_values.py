@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.events import Kept
-from proto_guard.changes.opaque_types import may_hold_the_same, sameness
+from proto_guard.diff.element_events import Kept
+from proto_guard.diff.opaque_types import may_hold_the_same, sameness
 from proto_guard.levels import Side
 from proto_guard.rules.advice import set_default, set_encoding, set_feature, set_presence
 from proto_guard.rules.encoding import (

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-from proto_guard.changes.events import Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.languages import go, java
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple

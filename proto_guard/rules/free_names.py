@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from proto_guard.changes.neighbours import Neighbours
+from proto_guard.diff.neighbours import Neighbours
 from proto_guard.languages.area import Area, Troubles, free_name, names_in
+from proto_guard.languages.name_conflicts import Clash
 from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.renaming import renamed
-from proto_guard.languages.troubles import Clash
 from proto_guard.rules.name_areas import FileEdit
 from proto_guard.rules.package_names import rivals
 from proto_guard.rules.record import Context

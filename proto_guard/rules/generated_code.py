@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal
 
-from proto_guard.changes.events import Kept
-from proto_guard.changes.usage import element_fields
+from proto_guard.diff.element_events import Kept
+from proto_guard.diff.usage import element_fields
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_feature, set_java_check, set_java_nesting, set_option, set_string_type
 from proto_guard.rules.file_options import changed

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Added, Kept
 from proto_guard.errors import sparing_the_verdict
 from proto_guard.languages.area import Area, Troubles
 from proto_guard.languages.generators import GENERATORS
+from proto_guard.languages.name_conflicts import Clash, Loss
 from proto_guard.languages.names import Generator, Name
-from proto_guard.languages.troubles import Clash, Loss
 from proto_guard.memo import remembered
 from proto_guard.rules.advice import former_syntax, set_feature
 from proto_guard.rules.name_areas import FileEdit, file_edit

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from proto_guard.changes.events import Added, Deleted, Kept
+from proto_guard.diff.element_events import Added, Deleted, Kept
 from proto_guard.languages.go import Package, import_path, imports_package, package_name, package_of
 from proto_guard.memo import remembered
 from proto_guard.rules.record import Claim, Context, code_in, rule

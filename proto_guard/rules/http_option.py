@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Added, Kept
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.google_options import records, text
 from proto_guard.schema.model import Method, Service

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
-from proto_guard.changes.members import label_of
+from proto_guard.diff.element_events import Added, Kept
+from proto_guard.diff.members import label_of
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
@@ -85,7 +85,7 @@ def _key_harms(pair: Kept[Field]) -> list[Harm]:
 
 
 @rule(
-    "field-renamed", Kept, Field, level="json",
+    "field-renamed", Kept, Field, level="json", renames_member=True,
     why="JSON names a field by its name, so values under the other name are dropped. Keeping json_name is not enough: "
     "writers may use the proto name. An extension's name is its full name, and a field that becomes one is renamed.",
     fix="Keep the name, or add a field under the new name and deprecate this one.",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Kept
-from proto_guard.changes.files import definitions
+from proto_guard.diff.element_events import Kept
+from proto_guard.diff.files import definitions
 from proto_guard.languages import java
 from proto_guard.rules.file_options import names_differ, option_harm
 from proto_guard.rules.record import NAME, Claim, Context, Harm, code_in, rule

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
-from proto_guard.changes.events import Added, Event, Kept
+from proto_guard.diff.element_events import Added, ElementEvent, Kept
 from proto_guard.languages.area import Area
 from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.renaming import children
@@ -21,7 +21,7 @@ from proto_guard.schema.runtime_versions import same_proto
 class FileEdit:
     """What a comparison did to one new file."""
 
-    def __init__(self, old: File | None, new: File, events: list[Event], context: Context) -> None:
+    def __init__(self, old: File | None, new: File, events: list[ElementEvent], context: Context) -> None:
         self.old = old
         self.new = new
         self._context = context
@@ -130,8 +130,8 @@ def _reaches_outside(pair: Kept[Any]) -> bool:
 
 
 @remembered
-def _events_by_file(context: Context) -> dict[File, list[Event]]:
-    events: dict[File, list[Event]] = defaultdict(list)
+def _events_by_file(context: Context) -> dict[File, list[ElementEvent]]:
+    events: dict[File, list[ElementEvent]] = defaultdict(list)
     for event in context.pairing.events:
         if isinstance(event, Kept | Added):
             events[event.new.file].append(event)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.events import Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.field_values import presence_hazard
@@ -72,7 +72,7 @@ def field_oneof_changed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
 
 
 @rule(
-    "oneof-renamed", Kept, Oneof, level="package",
+    "oneof-renamed", Kept, Oneof, level="package", renames_member=True,
     why="Generated code names its case accessor after the oneof. Data does not hold the name.",
     fix="Keep the oneof's name.",
     before="message Crate { oneof way { string road = 1; string rail = 2; } }",

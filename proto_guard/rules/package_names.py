@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from proto_guard.changes.neighbours import Neighbours
+from proto_guard.diff.neighbours import Neighbours
 from proto_guard.languages.generators import GENERATORS
+from proto_guard.languages.name_conflicts import Clash
 from proto_guard.languages.names import Generator
-from proto_guard.languages.troubles import Clash
 from proto_guard.languages.usage import languages_shown_by
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple, regex

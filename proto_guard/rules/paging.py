@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept, Pairing
+from proto_guard.diff.element_events import Added, Kept, Pairing
 from proto_guard.memo import remembered
 from proto_guard.rules.record import NAME, Claim, Context, hazard, rule
 from proto_guard.schema.model import Element, Field, File, Message, Method

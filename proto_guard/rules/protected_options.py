@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.rules.record import NAME, Claim, Context, Harm, rule
 from proto_guard.schema.model import Enum, EnumValue, Field, File, Message, Method, Oneof, Service
 from proto_guard.schema.options import both_values

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
-from proto_guard.changes.events import Added, Kept, Pairing
+from proto_guard.diff.element_events import Added, Kept, Pairing
 from proto_guard.levels import Level, Side
 from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
@@ -41,13 +41,22 @@ class Harm(NamedTuple):
     # With no language named, "if used" only warns of one that nothing shows to be in use. "unless named" is for a
     # harm that named languages escape, and stays for the generators that are not modelled.
     counts: Literal["always", "if used", "unless named"] = "always"
+    blocks_under_buf: bool = False  # a hazard that buf refuses, and so do we under a buf.yaml
     needs_strict_json: bool = False  # only a reader that refuses unknown keys and names is hurt
     refuses: bool = False  # after a deletion or an addition, the reader refuses the whole message
 
     @property
     def kind(self) -> object:
         """Every policy weighs harms of one kind alike."""
-        return self.level, self.reader, self.blocks, self.languages, self.counts, self.needs_strict_json
+        return (
+            self.level,
+            self.reader,
+            self.blocks,
+            self.blocks_under_buf,
+            self.languages,
+            self.counts,
+            self.needs_strict_json,
+        )
 
 
 class Swap(NamedTuple):
@@ -73,16 +82,6 @@ class Claim(NamedTuple):
     removal: bool = False  # a deletion whose number and name nothing else has taken
 
 
-class Rival(NamedTuple):
-    """A message or an enum as the trunk's tip has it."""
-
-    branch: str
-    holder: Message | Enum
-
-
-Rivals = Callable[[Message | Enum], Iterable[Rival]]
-
-
 class Context:
     """What a rule may ask about the whole comparison. `retired` holds the slots that a later baseline lacked."""
 
@@ -91,10 +90,8 @@ class Context:
         pairing: Pairing,
         protected_options: Sequence[str],
         retired: Collection[Slot],
-        rivals: Rivals | None = None,
         carriers: list[Kept[Field]] | None = None,
     ) -> None:
-        self.rivals = rivals
         self.pairing = pairing
         self.protected_options = protected_options
         self._retired = retired
@@ -150,6 +147,8 @@ class Rule(NamedTuple):
     repair: Literal["reserve", "restore"] | None = None  # what `proto-guard fix` does about it
     sole: bool = False  # where it fires, what else differs between the two elements is no second change
     relocates: bool = False  # the element lives on in another file or under another name
+    renames_member: bool = False
+    renumbers: bool = False
     is_collision: bool = False  # two additions, each harmless alone, can cause it together
     runs_last: bool = False  # it hears of files only, and may ask `Context.breaks_code`
 
@@ -173,6 +172,12 @@ def rule(id: str, events: type | tuple[type, ...], *kinds: type, **record: Any) 
         return check
 
     return register
+
+
+def rule_of_history(id: str, **record: Any) -> Rule:
+    """Register a rule that no two versions can show, so that no event leads to it."""
+    RULES[id] = Rule(id, lambda event, context: (), **record)
+    return RULES[id]
 
 
 def slot(member: Field | EnumValue) -> Slot:

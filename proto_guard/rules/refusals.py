@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from proto_guard.changes.events import Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.levels import Side
 from proto_guard.rules.carriers import carried
 from proto_guard.rules.record import Encoding, Harm, Probe

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Kept
 from proto_guard.memo import remembered
 from proto_guard.reservation import Reservation, Span
 from proto_guard.rules.carriers import carried
-from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, both_readers, directions, hazard, probe, rule
+from proto_guard.rules.record import (
+    CODE,
+    NAME,
+    RULES,
+    Claim,
+    Context,
+    Harm,
+    both_readers,
+    directions,
+    hazard,
+    probe,
+    rule,
+    rule_of_history,
+)
 from proto_guard.schema.model import Enum, EnumValue, Field, Message, Reserving
 
 Member = Field | EnumValue
@@ -91,8 +105,7 @@ def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
 
 def span_text(span: Span, holder: Reserving) -> str:
     start, end = span
-    highest = 2**29 - 1 if isinstance(holder, Message) else 2**31 - 1
-    return str(start) if start == end else f"{start} to {'max' if end == highest else end}"
+    return str(start) if start == end else f"{start} to {'max' if end == _highest(holder) else end}"
 
 
 def _dropped_reservations(pair: Kept[Any]) -> tuple[list[Span], list[str]]:
@@ -118,7 +131,7 @@ def reservation_dropped(pair: Kept[Reserving], context: Context) -> Iterator[Cla
         dropped = ", ".join([*(span_text(span, pair.old) for span in spans), *names])
         harms = [Harm("wire" if spans else "json")]
         reservation = Reservation(tuple(spans), tuple(names))
-        fix = f"add `{reserved_statements(reservation, pair.new)}` again (`proto-guard fix` does)"
+        fix = f"add `{reserved_statements(reservation, pair.new)}` again (as `proto-guard fix` does)"
         yield Claim(f"{NAME} no longer reserves {dropped}", fix, harms, dropped, reservation=reservation)
 
 
@@ -167,8 +180,8 @@ def _retired_keys(message: Message) -> dict[str, str]:
 
 @rule(
     "number-reused", Kept, Field, EnumValue, level="wire", sole=True,
-    why="The number belonged to another field or enum value in an earlier release, and was retired in a later one. "
-    "Data from the earlier release is read as the new member. Seeing this takes several baselines, as in `tags:v*`.",
+    why="A release, a branch that ships or an earlier commit of one gave the number to another field or enum value. "
+    "Data from then is read as the new member. Bringing back the same name with the same type is no reuse.",
     fix="Reserve the retired number, and take one that was never used.",
     before="message Crate { string sender = 1; }\n// then, in a later release:\nmessage Crate { }",
     after="message Crate { string receiver = 1; }",
@@ -177,7 +190,7 @@ def number_reused(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     if old.name != new.name and context.was_retired(new):
         if isinstance(old, Field):
-            harms = [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(pair)]
+            harms = _misread(old, new)
         else:
             users = context.users(pair.parent) if pair.parent else []
             harms = [Harm("wire", side, carried(users, side, old.number)) for _, _, side in directions(pair)]
@@ -186,35 +199,56 @@ def number_reused(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         yield Claim(message, fix, harms, f"{old.name} -> {new.name}")
 
 
-@rule(
-    "number-taken-on-trunk", (Added, Kept), Field, EnumValue, level="wire", blocks=False,
+NUMBER_REUSED = RULES["number-reused"]
+
+
+def reuse_of_shipped(old: Member | None, new: Member, owner: str, where: str, free: int) -> Claim:
+    """`old` is the former `owner`, where its version compiles."""
+    harms = _misread(old, new) if isinstance(old, Field) and isinstance(new, Field) else both_readers("wire")
+    former = f"{old.type_text} {NAME}" if isinstance(old, Field) and owner == new.name else NAME
+    message = f"{new.name} reuses number {new.number}, which was {former if old else owner} in {where}"
+    fix = f"give {new.name} number {free}, which no version has used, and reserve {new.number}"
+    return Claim(message, fix, harms, f"{owner} -> {new.name}")
+
+
+def _misread(old: Field, new: Field) -> list[Harm]:
+    return [Harm("wire", side, probe(writer, reader)) for writer, reader, side in directions(Kept(old, new))]
+
+
+NUMBER_TAKEN = rule_of_history(
+    "number-taken-on-trunk", level="wire", blocks=False,
     why="Since this branch left the trunk, the trunk has given the number to something else, or reserved it. Once the "
     "two meet, each side's data is read as the other's member.",
     fix="Take the next number that is free on both.",
     before="message Crate { }\n// meanwhile, on the trunk:\nmessage Crate { int64 cents = 1; }",
     after="message Crate { string coupon = 1; }",
 )  # fmt: skip
-def number_taken_on_trunk(event: Added[Any] | Kept[Any], context: Context) -> Iterator[Claim]:
-    new, holders = event.new, event.parent
-    if not context.rivals or not holders or not isinstance(holders.old, Message | Enum):
-        return
-    if new.number in holders.old.by_number or holders.old.reserves(new.number):
-        return
-    for branch, rival in context.rivals(holders.old):
-        owner = rival.by_number.get(new.number)
-        is_same = any(member.name == new.name for member in members(rival) if member.number == new.number)
-        if (owner and not is_same) or rival.reserves(new.number):
-            use = f"given to {owner.name}" if owner else "reserved"
-            free = _next_free([holders.new, rival])
-            message = f"{NAME} takes number {new.number}, which {branch} has since {use}"
-            fix = f"give {new.name} number {free}, the next that is free here and on {branch}"
-            yield Claim(message, fix, [hazard("wire")], str(new.number), subject=Kept(new, new))
-            return
 
 
-def _next_free(holders: Sequence[Message | Enum]) -> int:
-    taken = [span for holder in holders for span in holder.reserved_ranges]
-    if isinstance(holders[0], Message):
-        taken += [_KEPT_BY_PROTOBUF, *holders[0].extension_ranges]
-    highest = max(number for holder in holders for number in holder.by_number)
-    return subtract([(highest + 1, 2**63)], taken)[0][0]
+def taken_on_trunk(new: Member, owner: str | None, where: str, free: int) -> Claim:
+    """With no `owner`, the trunk has reserved it."""
+    message = (
+        f"{NAME} takes number {new.number}, which {where} has since {f'given to {owner}' if owner else 'reserved'}"
+    )
+    fix = f"give {new.name} number {free}, the next that is free here and on {where}"
+    return Claim(message, fix, [hazard("wire")], str(new.number))
+
+
+def free_numbers(holder: Message | Enum, taken: Sequence[Span]) -> Iterator[int]:
+    """Those above all that it uses, and all single numbers that are `taken` elsewhere."""
+    spans = [*taken, *holder.reserved_ranges]
+    if isinstance(holder, Message):
+        spans += [_KEPT_BY_PROTOBUF, *holder.extension_ranges]
+    highest = max([*holder.by_number, *(low for low, high in taken if low == high)])
+    limit = _highest(holder)
+    for low, high in (*subtract([(highest + 1, limit)], spans), *subtract([(1, highest)], [*spans, *_used(holder)])):
+        yield from range(low, high + 1)
+    yield from itertools.repeat(limit)
+
+
+def _used(holder: Message | Enum) -> list[Span]:
+    return [(number, number) for number in holder.by_number]
+
+
+def _highest(holder: Reserving) -> int:
+    return 2**29 - 1 if isinstance(holder, Message) else 2**31 - 1

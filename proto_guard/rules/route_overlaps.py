@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename, dirname, join
 
-from proto_guard.changes.events import Deleted, Kept, Pairing
+from proto_guard.diff.element_events import Deleted, Kept, Pairing
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.google_options import host_of

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Added, Kept
 from proto_guard.rules.http_option import arriving_routes, routes_on_both_sides
 from proto_guard.rules.record import NAME, Claim, Context, Harm, rule
 from proto_guard.schema.model import Method, Service

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from proto_guard.changes.events import Kept
-from proto_guard.changes.usage import element_fields
+from proto_guard.diff.element_events import Kept
+from proto_guard.diff.usage import element_fields
 from proto_guard.levels import Side
 from proto_guard.rules.record import Harm, directions
 from proto_guard.schema.model import Field

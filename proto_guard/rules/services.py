@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.changes.events import Deleted, Kept
-from proto_guard.changes.opaque_types import sameness
+from proto_guard.diff.element_events import Deleted, Kept
+from proto_guard.diff.opaque_types import sameness
 from proto_guard.rules.encoding import OPAQUE_HARMS
 from proto_guard.rules.record import CODE, NAME, Claim, Context, Harm, Swap, hazard, rule
 from proto_guard.schema.model import Message, Method

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Deleted, Kept, Pairing
-from proto_guard.changes.usage import Identity
+from proto_guard.diff.element_events import Added, Deleted, Kept, Pairing
+from proto_guard.diff.usage import Identity
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
 from proto_guard.rules.enums import unknown_number_harms

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from proto_guard.changes.events import Added, Kept
+from proto_guard.diff.element_events import Added, Kept
 from proto_guard.memo import remembered
 from proto_guard.rules.demands import Demand, demands, runs_cel_on_zero
 from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard, rule

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.schema.imports import Resolver, relative_path
 from proto_guard.schema.sources import Source
-from proto_guard.snapshots.snapshot import READ_AHEAD
+from proto_guard.sources.snapshot import READ_AHEAD
 
 BATCH_BYTES = 8_000_000
 _OPEN_BATCHES = 8

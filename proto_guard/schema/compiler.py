@@ -16,8 +16,8 @@ from proto_guard.schema.model import File
 from proto_guard.schema.protoc import Diagnostic, Outcome, Run
 from proto_guard.schema.runtime_versions import imported_names, require_runtime_for
 from proto_guard.schema.staging import Gaps, Staging
-from proto_guard.snapshots.described import DescribedSnapshot
-from proto_guard.snapshots.snapshot import Snapshot
+from proto_guard.sources.described import DescribedSnapshot
+from proto_guard.sources.snapshot import Snapshot
 
 _NO_GAPS = Gaps()
 _MAX_RUNS = 8

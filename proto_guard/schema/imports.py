@@ -12,7 +12,7 @@ from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.sources import DescribedSource, Source, installed
-from proto_guard.snapshots.snapshot import Reader, Snapshot
+from proto_guard.sources.snapshot import Reader, Snapshot
 
 _USUAL_ROOTS = ("proto", "protos", "protobuf", "protobufs", "schema", "schemas", "idl", "api", "apis")
 

@@ -24,6 +24,7 @@ _LITE_RUNTIME = 3
 MAP_KEY, MAP_VALUE = 1, 2  # the field numbers in a map's entry
 OPAQUE_FOLDER = "proto-guard-opaque/"  # holds the empty declarations of types whose import is missing
 Default = int | float | bytes | None
+Location = tuple[str, str]  # a file's path, and a full name
 T = TypeVar("T", bound="Element")
 
 
@@ -55,7 +56,7 @@ class Element:
         return self.full_name
 
     @property
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> Location:
         """One file can be compiled more than once, so elements are told apart by this."""
         return self.file.path, self.full_name
 

@@ -15,7 +15,7 @@ from proto_guard.schema.limits import check_nesting
 from proto_guard.schema.model import File
 from proto_guard.schema.runtime_versions import imported_names
 from proto_guard.schema.text import Header, header, tidy
-from proto_guard.snapshots.snapshot import Reader, check_size
+from proto_guard.sources.snapshot import Reader, check_size
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto

@@ -214,18 +214,8 @@ def _next_outside_brackets(found: list[Token], start: int, wanted: tuple[bytes, 
     return len(found) - 1
 
 
-def definition_words(text: bytes, name: str) -> tuple[bytes, ...]:
-    """The tokens of every message, enum and service of this name: quick, and blind to comments and layout."""
-    words = []
-    for start in re.finditer(rb"(?:message|enum|service)%s+%s%s*\{" % (_GAP, name.encode(), _GAP), text):
-        depth = 0
-        for found in _TOKEN.finditer(text, start.start()):
-            if not found[1]:
-                words.append(found[0])
-            depth += (found[0] == b"{") - (found[0] == b"}")
-            if found[0] == b"}" and not depth:
-                break
-    return tuple(words)
+def without_comments(text: bytes) -> bytes:
+    return _COMMENT_OR_STRING.sub(lambda found: b" " if found[1] else found[0], text)
 
 
 def without_comment_lines(text: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""`proto-guard accept --prune`, and the notice that leads to it."""
+"""`proto-guard accept --prune`."""
 
 import pytest
 from support import proto
@@ -15,12 +15,10 @@ SPENT_COMMENT = "proto-guard: allow rpc-deleted depot.Depot.Get -- unused"
 
 
 def prunes(repo, *flags):
-    """Whether anything went. The notice must agree."""
-    pointed_out = "accept --prune" in repo.check("--all", *flags).err
+    """Whether anything went."""
     result = repo.guard("accept", "--prune", *flags)
     assert result.code == 0, result.err
-    assert pointed_out == ("removed" in result.out), result.out
-    return pointed_out
+    return "removed" in result.out
 
 
 def kept_because(repo):
@@ -171,7 +169,6 @@ def test_a_fixture_needs_it(repo):
     repo.write({"a.proto": f"{NEW}// {COMMENT}\n// {SPENT_COMMENT}\n"})
     repo.guard("fixtures", "update")
     repo.commit()
-    assert "unless a fixture still needs them" in repo.check("--all").err
     assert "a fixture needs it" in repo.guard("accept", "--prune", "-v").out
     assert repo.read("a.proto") == f"{NEW}// {COMMENT}\n"
     assert repo.guard("fixtures", "verify").code == 0
@@ -202,8 +199,8 @@ def test_a_version_that_does_not_compile_keeps_it(repo, text):
 
 
 def test_staged_also_keeps_what_the_index_needs(repo):
-    repo.commit({"a.proto": OLD, "proto-guard.toml": ENTRY})
-    repo.write({"a.proto": NEW})
+    repo.commit({"a.proto": OLD})
+    repo.write({"a.proto": NEW, "proto-guard.toml": ENTRY})
     repo.git("add", "-A")
     repo.write({"a.proto": OLD})
     assert "kept 1" in repo.guard("accept", "--prune", "--staged").out
@@ -214,21 +211,6 @@ def test_flags_narrow_it(repo):
     repo.guard("accept", "--prune", "--rule", "field-type-changed", "a.proto")
     assert repo.read("a.proto") == f"{NEW}// {SPENT_COMMENT}\n"
     assert COMMENT in repo.read("b.proto")
-
-
-def test_git_is_not_asked_once_for_each_tag(repo, tmp_path):
-    def git_calls():
-        trace = tmp_path / "trace"
-        trace.write_text("")
-        assert "accept --prune" in repo.check("--all", env={"GIT_TRACE": str(trace)}).err
-        return trace.read_text().count("built-in: git")
-
-    repo.commit({"a.proto": NEW}, tag="v0")
-    repo.commit({"a.proto": f"{NEW}// {COMMENT}\n"}, tag="v1")
-    few = git_calls()
-    for number in range(2, 20):
-        repo.commit({"notes": str(number)}, tag=f"v{number}")
-    assert git_calls() == few
 
 
 def test_a_rename_that_only_a_moved_user_shows_is_still_needed(repo):

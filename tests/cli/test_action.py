@@ -102,7 +102,7 @@ def test_tag_build_and_several_baselines(server):
 @pytest.mark.parametrize(
     ("inputs", "cause"),
     [
-        ({"against": "tags:v*"}, "fetch-depth: 0"),
+        ({"against": "v1.0.0"}, "fetch-depth: 0"),
         ({"level": "$(touch ran)"}, "input level: invalid choice"),
         ({"path": "nonesuch"}, "nonesuch does not exist"),
         ({}, "depot.proto:4"),

@@ -9,7 +9,7 @@ import time
 import pytest
 from support import WITHOUT_PROGRESS, guard, guard_process, proto, write
 
-from proto_guard.snapshots.snapshot import MAX_FILE_BYTES
+from proto_guard.sources.snapshot import MAX_FILE_BYTES
 
 WIDE, NARROW = proto("message Crate { int64 qty = 1; }"), proto("message Crate { int32 qty = 1; }")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")

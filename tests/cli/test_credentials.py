@@ -3,7 +3,7 @@
 import pytest
 from support import proto
 
-from proto_guard.snapshots.git import Repository
+from proto_guard.sources.git import Repository
 from proto_guard.urls import without_credentials
 
 URL = "https://bot:SECRET@host.invalid/a.git?token=SECRET"

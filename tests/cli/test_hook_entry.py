@@ -39,22 +39,12 @@ def test_a_refusal_of_an_excluded_file_gives_a_line_that_works(repo):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_in_ci_the_log_says_that_nothing_was_compared(repo, tmp_path, monkeypatch):
+def test_a_run_without_a_terminal_or_a_base_says_that_nothing_was_compared(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("CI", "true")
     repo.commit(crate() | configuration())
-
-    def pre_commit(stdout):
-        command = [sys.executable, "-m", "pre_commit", "run", "--all-files"]
-        return subprocess.run(command, cwd=repo.root, stdout=stdout, text=True, start_new_session=True)
-
-    done = pre_commit(subprocess.PIPE)
+    command = [sys.executable, "-m", "pre_commit", "run", "--all-files"]
+    done = subprocess.run(command, cwd=repo.root, stdout=subprocess.PIPE, text=True, start_new_session=True)
     assert done.returncode == 0 and "\nproto-guard: warning: nothing was compared" in done.stdout
-    with open(tmp_path / "log", "w") as log:  # which only a failure gets into
-        assert pre_commit(log).returncode == 1
-    assert "error: nothing was compared" in (tmp_path / "log").read_text()
-    repo.commit(configuration(verbose=True))
-    assert repo.guard("hook", env=UNDER_PRE_COMMIT).code == 0
 
 
 DOUBLING = "a0: &a0 {k: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(16))

@@ -9,7 +9,7 @@ import pytest
 from ci_events import crate
 from support import Repo, run
 
-from proto_guard.snapshots import pre_push
+from proto_guard.events import pre_push
 
 NARROWED = crate("int32 qty = 1;")
 
@@ -64,12 +64,12 @@ def test_a_file_name_is_not_taken_for_a_remote(pusher):
     assert result.code == 2 and "pass_filenames: false" in result.err
 
 
-def test_a_topic_branch_on_the_remote_excuses_no_new_release(pusher):
+def test_a_topic_branch_on_the_remote_excuses_nothing(pusher):
     pusher.git("switch", "-qc", "topic")
     pusher.commit(NARROWED, tag="v2")
     pusher.git("push", "-q", "origin", "topic")
     codes = [push(pusher, 'exec proto-guard hook "$@"', ref)[0] for ref in ("topic:release-1", "v2", "topic:copy")]
-    assert codes == [1, 1, 0]
+    assert codes == [1, 1, 1]
 
 
 def test_reworking_an_unpushed_commit_on_the_trunk_comes_with_the_way(pusher):

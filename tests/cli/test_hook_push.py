@@ -101,7 +101,9 @@ def test_a_release_tagged_within_the_push_keeps_its_generation(hooked):
     hooked.git("tag", "-d", "v1.1")
     passes(hooked, "push", "--dry-run")
     hooked.git("tag", "v1.1", "HEAD~")
-    obey(hooked, output, "proto-guard fixtures retire")
+    obey(hooked, output, "proto-guard accept --against v1.1")
+    commit(hooked)
+    obey(hooked, refused(hooked, "push"), "proto-guard fixtures retire")
     commit(hooked)
     passes(hooked, "push")
 

@@ -3,14 +3,15 @@
 import json
 import re
 import sys
+from fnmatch import fnmatch
 
 import pytest
 import yaml
 from ci_events import crate
 from support import PROJECT, Repo, proto, run, write
 
-from proto_guard.cli.init_hook import with_entry
 from proto_guard.config.load import settings_on_disk
+from proto_guard.init.hook import with_entry
 
 CONFIG, HOOKS, WORKFLOW = "proto-guard.toml", ".pre-commit-config.yaml", ".github/workflows/proto-guard.yml"
 COMMIT = "1234567890" * 4  # all digits, which YAML would read as a number
@@ -97,7 +98,10 @@ def test_it_looks_at_the_repository(repo, installed):
     repo.guard("init")
     text = repo.read(CONFIG)
     assert 'exclude = ["src/third_party/**"]' in text
-    assert yaml.safe_load(repo.read(WORKFLOW))[True]["push"] == {"branches": ["trunk"], "tags": ["api/v*"]}
+    push = yaml.safe_load(repo.read(WORKFLOW))[True]["push"]
+    assert (push["branches"][0], push["tags"]) == ("trunk", ["api/v*"])
+    for name in ("main", "develop", "release/1", "releases/a/b", "stable-2", "production", "v1.x", "1.2", "v3"):
+        assert any(fnmatch(name, pattern) for pattern in push["branches"]), name
     repo.write({CONFIG: text.replace("# shipped", "shipped"), **crate("int32 qty = 1;")})
     assert repo.check().findings[0]["shipped"] == "api/v1.0.0"
 
@@ -224,8 +228,8 @@ def test_it_never_leaves_out_every_schema_and_names_those_that_do_not_compile(re
 
 
 def test_of_many_schemas_a_sample_is_compiled_and_fixtures_need_a_choice(repo, installed, monkeypatch):
-    monkeypatch.setattr("proto_guard.cli.init_survey._MOST_COMPILED", 3)
-    monkeypatch.setattr("proto_guard.cli.init_fixtures._MOST_SCHEMAS", 4)
+    monkeypatch.setattr("proto_guard.init.survey._MOST_COMPILED", 3)
+    monkeypatch.setattr("proto_guard.init.fixtures._MOST_SCHEMAS", 4)
     repo.write({f"p{number}.proto": schema(f"p{number}") for number in range(5)})
     assert "messages = " in repo.guard("init", "--fixtures").err
     assert not (repo.root / CONFIG).exists()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from proto_guard.edits.allow_tables import add_allow_entries
 from proto_guard.edits.changelog import prepend_entry
 from proto_guard.errors import CannotJudge
+from proto_guard.waivers.tables import add_allow_entries
 
 MIXED = "## 1.0\n- Größe\n".encode() + b"- caf\xe9\n"
 LONE_SURROGATE = "\ufeff# \ud800\n".encode("utf-16-le", "surrogatepass")

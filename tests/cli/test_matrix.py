@@ -154,8 +154,7 @@ def test_a_release_on_another_branch_is_included_or_named(repo):
     repo.git("switch", "-qc", "release/1.0", "v1.0.0")
     repo.commit({"a.proto": message("optional int32 cents = 1;")}, tag="v1.0.1")
     assert matrix(repo)["versions"] == ["v1.0.0", "v1.0.1"]
-    assert "left out, because HEAD does not descend from them: v1.1.0" in repo.guard("matrix").err
+    assert "left out, because they do not come before HEAD: v1.1.0" in repo.guard("matrix").err
     repo.git("switch", "-q", "main")
     assert failures(matrix(repo)) == {("v1.0.1", "v1.1.0"): "no", ("v1.1.0", "v1.0.1"): "no"}
-    assert matrix(repo, "--against", "tags:v*")["versions"] == ["v1.0.0", "v1.1.0"]
-    assert "v1.0.1" in repo.guard("matrix", "--against", "tags:v*").err
+    assert matrix(repo, "--against", "tags:v*")["versions"] == ["v1.0.0", "v1.0.1", "v1.1.0"]

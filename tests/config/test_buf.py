@@ -276,3 +276,12 @@ def test_a_module_without_a_schema_is_named(repo, files):
     notices = repo.check().err
     assert "the module ap holds no .proto file" in notices
     assert "the module api" not in notices
+
+
+@pytest.mark.parametrize(("old", "new", "code"), [("bytes", "string", 1), ("string", "bytes", 0)])
+def test_bytes_that_become_an_unchecked_string_block_as_in_buf(repo, old, new, code):
+    repo.commit({"a.proto": proto(f"message A {{ optional {old} a = 1; }}", "proto2")})
+    repo.write({"a.proto": proto(f"message A {{ optional {new} a = 1; }}", "proto2")})
+    assert repo.check("--level", "wire").code == 0
+    repo.write({"buf.yaml": "version: v2\nbreaking: {use: [WIRE]}"})
+    assert repo.check().code == code

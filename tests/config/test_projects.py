@@ -81,3 +81,10 @@ def test_a_lineage_starts_at_the_projects_folder(repo):
     repo.commit({"shop/v1/a.proto": OLD, f"shop/{TOML}": '[[lineage]]\nversions = ["v*"]'})
     repo.write({"shop/v2/a.proto": RENAMED})
     assert refused(repo) == ["shop/v2/a.proto"]
+
+
+@pytest.mark.parametrize("key", ["exclude", "include"])
+def test_a_project_moves_with_what_it_leaves_out(repo, key):
+    repo.commit({"a/a.proto": OLD, "a/draft/d.proto": OLD, f"a/{TOML}": f'roots = ["."]\n{key} = ["draft"]'})
+    repo.git("mv", "a", "c")
+    assert repo.check()[::2] == (0, "")

@@ -9,7 +9,7 @@ import pytest
 from real_runtime import descriptors
 from support import PROJECT, guard, run
 
-from proto_guard.snapshots.reflection import reflect
+from proto_guard.sources.reflection import reflect
 
 
 def agent(version, *flags):

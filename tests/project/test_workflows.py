@@ -6,8 +6,8 @@ import pytest
 import yaml
 from support import PROJECT, run
 
-from proto_guard.cli.init_origin import Origin
-from proto_guard.cli.init_texts import Survey, workflow
+from proto_guard.init.origin import Origin
+from proto_guard.init.texts import Survey, workflow
 
 ORIGINS = [Origin(f"https://{host}/acme/proto-guard.git", "a" * 40) for host in ("github.com", "git.example.com")]
 LINTERS = [("actionlint",), ("zizmor", "--offline", ".")]
@@ -23,7 +23,7 @@ def test_linters_pass(repo, linter):
         pytest.skip(f"{linter[0]} is not on PATH")
     shutil.copytree(PROJECT / ".github", repo.root / ".github")
     shutil.copy(PROJECT / "action.yml", repo.root)
-    survey = Survey(1, False, [], "main", "[0-9]*")
+    survey = Survey(1, False, [], ["main", "release**", "[0-9]*.*"], "[0-9]*")
     for number, origin in enumerate([*ORIGINS, Origin("/a/checkout", "a" * 40)]):
         repo.write({f".github/workflows/init{number}.yml": workflow(survey, origin)})
     result = run(repo.root, *linter)

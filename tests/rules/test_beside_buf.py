@@ -12,16 +12,16 @@ from buf_edits import EDITS
 from support import guard, run, write
 from verdicts import file, write_sides
 
+from proto_guard.checker.breaches import breaches_of
+from proto_guard.checker.options import Options
+from proto_guard.checker.plan import plan
+from proto_guard.checker.versions import open_version
+from proto_guard.checker.workspace import without_repository
 from proto_guard.config.buf import BufWorkspace
 from proto_guard.config.buf_rules import CATEGORIES, COUNTERPARTS, expand
 from proto_guard.findings.weighing import weigh_in_both_homes
-from proto_guard.judging.breaches import breaches_of
-from proto_guard.judging.options import Options
-from proto_guard.judging.plan import plan
-from proto_guard.judging.versions import open_version
-from proto_guard.judging.workspace import without_repository
 from proto_guard.rules import RULES
-from proto_guard.snapshots.snapshot import MemorySnapshot
+from proto_guard.sources.snapshot import MemorySnapshot
 
 BUF = shutil.which("buf", path=str(Path(sys.executable).parent)) or shutil.which("buf")
 pytestmark = pytest.mark.skipif(not BUF, reason="buf is not installed")
@@ -114,7 +114,7 @@ class Sides:
         old, self.new = (open_version(side, options, []) for side in ("old", "new"))
         workspace = without_repository(options, self.new)
         self.settings = workspace.settings
-        self.breaches = [breach for _, breach in breaches_of(workspace, plan(workspace, [old]))]
+        self.breaches = [it for _, breaches in breaches_of(workspace, plan(workspace, [old])) for it in breaches]
 
     def buf(self, *words):
         return run(self.folder, BUF, *words, env={"BUF_CACHE_DIR": str(self.folder / "cache")})

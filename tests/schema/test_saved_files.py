@@ -9,7 +9,7 @@ from support import guard, guard_process, proto, write
 
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import ImportPaths
-from proto_guard.snapshots.snapshot import FolderSnapshot
+from proto_guard.sources.snapshot import FolderSnapshot
 
 WIDE = proto("// café\nmessage Crate {\n  /* é */ int64 qty = 1;\n}")
 NARROW = WIDE.replace("int64", "int32")

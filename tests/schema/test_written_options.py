@@ -7,7 +7,7 @@ from verdicts import well_known
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import ImportPaths
 from proto_guard.schema.options import both_values, custom_option, option_anywhere, unread_options_differ
-from proto_guard.snapshots.snapshot import FolderSnapshot
+from proto_guard.sources.snapshot import FolderSnapshot
 
 KINDS = ("File", "Message", "Field", "Oneof", "Enum", "EnumValue", "Service", "Method")
 DEFINITIONS = proto(

@@ -6,16 +6,16 @@ from pathlib import Path
 from ci_events import crate
 from support import PROJECT, run
 
-from proto_guard.snapshots.git_program import OLDEST
+from proto_guard.sources.git_program import OLDEST
 from tests.conftest import plain_environment, repo  # noqa: F401  (fixtures)
 
 SUITES = [
-    "tests/snapshots/test_baselines.py",
-    "tests/snapshots/test_ci.py",
-    "tests/snapshots/test_git.py",
-    "tests/snapshots/test_hosts.py",
+    "tests/events/test_baselines.py",
+    "tests/events/test_ci.py",
+    "tests/sources/test_git.py",
+    "tests/events/test_hosts.py",
     "tests/cli/test_hook_plain_push.py",
-    "tests/judging/test_merges.py",
+    "tests/history/test_merges.py",
     "tests/fixtures/test_hook.py",
 ]
 # The oldest git cannot read the first two, and the server in the tests refuses how it asks for a missing file.

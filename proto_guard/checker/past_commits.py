@@ -1,0 +1,81 @@
+"""A break of an earlier release is approved if every commit since passed as a change of its own.
+
+Passing steps can add up to a break that no waiver names, as when one commit deprecates a field and the next removes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from proto_guard.checker.relevance import difference
+from proto_guard.checker.verdict import judge
+from proto_guard.checker.versions import Version
+from proto_guard.checker.waivers_in_force import added_since, sound_waivers
+from proto_guard.checker.workspace import Workspace
+from proto_guard.config.settings import Waiver
+from proto_guard.errors import CannotJudge, Unreadable
+from proto_guard.files import BUF_FILES, OWN_FILE, path_inside
+from proto_guard.findings.finding import Finding, Verdict
+
+
+def with_past_approvals(workspace: Workspace, verdict: Verdict, baselines: Sequence[Version]) -> Verdict:
+    named = {label for finding in verdict.findings if verdict.blocks(finding) for label in finding.baselines}
+    passed, hints = set(), list(verdict.hints)
+    for baseline in (it for it in baselines if it.is_past and it.label in named):
+        if refused := _first_refused(workspace, baseline):
+            hints.append(f"since {baseline.label}, the first change that does not pass is {refused}")
+        else:
+            passed.add(baseline.label)
+
+    def settled(finding: Finding) -> Finding:
+        if not verdict.blocks(finding) or not passed.issuperset(finding.baselines):
+            return finding
+        return finding._replace(waived=f"each commit since {finding.baselines[0]} passed by itself", inside=())
+
+    workspace.progress("")
+    return verdict._replace(findings=list(map(settled, verdict.findings)), hints=hints)
+
+
+def _first_refused(workspace: Workspace, baseline: Version) -> str | None:
+    repository, head = workspace.repository, workspace.head
+    assert head and baseline.commit
+    if repository.history_is_cut():
+        return f"not known, as this clone is shallow; {workspace.releases.clone.fetch_advice()}"
+    edited = difference(baseline.snapshot, workspace.candidate.snapshot).schemas
+    later_waivers = added_since(workspace, [baseline.commit], sound_waivers(workspace.compiler(), edited))
+    options = ("--first-parent", "--reverse")
+    commits = repository.walk([head], [baseline.commit], *options, paths=_inputs(workspace, baseline))
+    for done, commit in enumerate(commits):
+        workspace.progress(f"checked {done} of the {len(commits)} commits since {baseline.label}")
+        if not _passes(workspace, commit, later_waivers):
+            return commit[:12]
+    is_committed = not difference(workspace.at(head).snapshot, workspace.candidate.snapshot)
+    trial = workspace.with_options(workspace.options)
+    return None if is_committed or judge(trial, [workspace.at(head)]).ok else workspace.candidate.label
+
+
+def _inputs(workspace: Workspace, baseline: Version) -> list[str]:
+    """Pathspecs for all that can change a schema."""
+    paths = set()
+    for snapshot in (baseline.snapshot, workspace.candidate.snapshot):
+        settings = workspace.settings_of(snapshot)
+        own_file = settings.file and path_inside(settings.file, workspace.root)
+        inside = (path for path in (*settings.included, *snapshot.links.values()) if not path.startswith(("..", "/")))
+        paths.update([*inside, *snapshot.pins(), *filter(None, [own_file])])
+    return ["*.proto", *(f"*{name}" for name in (OWN_FILE, *BUF_FILES)), *(f":(literal){path}" for path in paths)]
+
+
+def _passes(workspace: Workspace, commit: str, later_waivers: Sequence[Waiver]) -> bool:
+    """With the settings and waivers that it had, or with today's: a break may have been waived afterwards."""
+    parent = next(iter(workspace.repository.parents(commit)), None)
+    today = workspace.configured._replace(waivers=[*workspace.configured.waivers, *later_waivers])
+    for settings in (workspace.settings_of(workspace.at(commit).snapshot), today):
+        try:
+            step = workspace.of_commit(commit, settings)
+            if judge(step, [step.at(parent)]).ok:
+                return True
+        except Unreadable:
+            raise
+        except CannotJudge:
+            continue
+    return False

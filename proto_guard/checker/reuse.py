@@ -1,0 +1,150 @@
+"""New fields and enum values that take a number which a shipped version gave to something else."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from proto_guard.checker.plan import Comparison
+from proto_guard.checker.workspace import Workspace
+from proto_guard.diff.element_events import Added, ElementEvent, Kept
+from proto_guard.diff.pairing import with_nested
+from proto_guard.history.numbers import Clash, Locations, Numbers
+from proto_guard.history.releases import TAGS, Releases
+from proto_guard.quick import NamedTuple
+from proto_guard.rules.engine import Breach, breach_of
+from proto_guard.rules.retiring import (
+    NUMBER_REUSED,
+    NUMBER_TAKEN,
+    Member,
+    free_numbers,
+    members,
+    reuse_of_shipped,
+    taken_on_trunk,
+)
+from proto_guard.schema.compiler import Request, compile_together
+from proto_guard.schema.model import Element, Enum, EnumValue, Field, Location, Message
+from proto_guard.schema.numbering import Entry, numberings
+
+
+class Reuse(NamedTuple):
+    breach: Breach
+    where: str  # the version that gave the number away
+
+
+def reused_numbers(workspace: Workspace, comparison: Comparison, refused: Collection[Element | None]) -> list[Reuse]:
+    """`refused` are the new elements that an error already points at."""
+    added = _added_members(workspace, comparison, refused)
+    if not added or not comparison.commit:
+        return []
+    releases = _releases(workspace)
+    bases = [comparison.commit, *(incoming.commit for incoming in comparison.incoming)]
+    past = workspace.past
+    if workspace.repository.history_is_cut():
+        workspace.notices.append(
+            "new numbers were not checked against earlier versions, which this shallow clone lacks; "
+            f"{releases.clone.fetch_advice()}"
+        )
+    past.load(path for path, _ in added)
+    numbers = Numbers(releases, past, bases, workspace.head, is_on_a_topic=_is_on_a_topic(workspace, comparison))
+    found: list[Reuse] = []
+    for (path, name), own in added.items():
+        if path in comparison.old.files and name in comparison.old.files[path].symbols:
+            found += _of_definition(workspace, comparison, numbers, tuple(past.locations((path, name))), own)
+        elif past.has_other_versions(path, comparison.old.snapshot.ids.get(path)):  # the name may have shipped before
+            found += _of_definition(workspace, comparison, numbers, ((path, name),), own)
+    return found
+
+
+def _added_members(
+    workspace: Workspace, comparison: Comparison, refused: Collection[Element | None]
+) -> dict[Location, list[Member]]:
+    """By where the baseline has their definition. A new one may be bringing back a name that shipped."""
+    added: defaultdict[Location, list[Member]] = defaultdict(list)
+    for event in comparison.changes.events:
+        if isinstance(event, Added) and isinstance(event.new, Message | Enum):
+            for holder in with_nested([event.new]):
+                assert isinstance(holder, Message | Enum)
+                added[holder.identity] += members(holder)
+        elif numbered := _newly_numbered(event):
+            member, holder = numbered
+            if not (holder.reserves(member.number) and member in refused):
+                added[holder.identity].append(member)
+    return {location: own for location, own in added.items() if own and workspace.selects(own[0].file.path)}
+
+
+def _newly_numbered(event: ElementEvent) -> tuple[Member, Message | Enum] | None:
+    """A member with a number that its old holder did not use, and that holder."""
+    if not isinstance(event, Added | Kept) or not isinstance(event.new, Field | EnumValue) or not event.parent:
+        return None
+    holder = event.parent.old
+    is_own = isinstance(holder, Message | Enum) and not (isinstance(event.new, Field) and event.new.is_extension)
+    return (event.new, holder) if is_own and event.new.number not in holder.by_number else None
+
+
+def _releases(workspace: Workspace) -> Releases:
+    """Whoever compares only with releases guards only those."""
+    kinds = [spec.partition(":") for spec in workspace.settings.against]
+    if workspace.every_break_blocks and all(kind in ("latest", "tags") for kind, _, _ in kinds):
+        return workspace.releases.with_specs([f"{TAGS}{pattern}" for _, _, pattern in kinds])
+    return workspace.releases
+
+
+def _is_on_a_topic(workspace: Workspace, comparison: Comparison) -> bool:
+    """A pull request into the trunk is, since its merge is checked again."""
+    event, releases = workspace.event, workspace.releases
+    if event.tag or releases.ships(event.branch):
+        return False
+    return not releases.ships(comparison.target) or any(tip.name == comparison.target for tip in releases.trunk)
+
+
+def _of_definition(
+    workspace: Workspace, comparison: Comparison, numbers: Numbers, locations: Locations, added: list[Member]
+) -> Iterator[Reuse]:
+    holder = added[0].parent
+    assert isinstance(holder, Message | Enum)
+    entries = _entries(holder, added)
+    brought = _brought(workspace, comparison, [holder.identity, locations[0]])
+    if not (clashes := numbers.clashes(locations, [entry for entry in entries if entry.form not in brought])):
+        return
+    free = free_numbers(holder, numbers.taken(locations))
+    for entry, clash in clashes.items():
+        new, where = entries[entry], clash.sighting.where
+        event: Kept[Any] = Kept(new, new)
+        if clash.owner and clash.blocks:
+            old = _compiled(workspace, clash, holder)
+            claim = reuse_of_shipped(old, new, clash.owner.name, where, next(free))
+            yield Reuse(breach_of(NUMBER_REUSED, claim, Kept(old or new, new), comparison.changes), where)
+        elif not workspace.every_break_blocks:
+            claim = taken_on_trunk(new, clash.owner and clash.owner.name, where, next(free))
+            yield Reuse(breach_of(NUMBER_TAKEN, claim, event, comparison.changes), where)
+
+
+def _brought(workspace: Workspace, comparison: Comparison, locations: list[Location]) -> set[object]:
+    """The forms of the members that the other side of a merge has. Their numbers are not this change's doing."""
+    past, found = workspace.past, set[object]()
+    for incoming in comparison.incoming:
+        blobs = workspace.at(incoming.commit).snapshot.ids
+        for path, name in {former for location in locations for former in past.locations(location)}:
+            if numbering := past.in_blob(blobs.get(path), path).get(name):
+                found.update(entry.form for entry in numbering.entries)
+    return found
+
+
+def _entries(holder: Message | Enum, added: list[Member]) -> dict[Entry, Member]:
+    """As they are written, which is how the past is known too. A group's field has its name in lower case."""
+    numbering = numberings(holder.file.text or b"").get(holder.full_name)
+    written = {(it.number, it.name.lower()): it for it in numbering.entries} if numbering else {}
+    return {written.get((it.number, it.name.lower())) or Entry(it.number, it.name, "", ""): it for it in added}
+
+
+def _compiled(workspace: Workspace, clash: Clash, today: Message | Enum) -> Member | None:
+    """The number's former owner. None if its file does not compile there."""
+    assert clash.owner
+    path, name = clash.sighting.location
+    side = workspace.compiler(workspace.at(clash.sighting.commit))
+    compile_together([Request(side, side.snapshot.ids.keys() & {path})])
+    holder = side.files[path].symbols.get(name) if path in side.files else None
+    is_alike = isinstance(holder, Message | Enum) and type(holder) is type(today)
+    return holder.by_number.get(clash.owner.number) if isinstance(holder, Message | Enum) and is_alike else None

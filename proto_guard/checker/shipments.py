@@ -1,0 +1,284 @@
+"""Which breaks against a baseline also break something that has shipped."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from posixpath import basename
+
+from proto_guard.checker.plan import Comparison
+from proto_guard.checker.relevance import difference
+from proto_guard.checker.three_way import BreachIndex, ThreeWayDiff
+from proto_guard.checker.versions import Version
+from proto_guard.checker.workspace import Workspace
+from proto_guard.diff.element_events import Kept
+from proto_guard.diff.files import definitions
+from proto_guard.diff.importers import ImportIndex
+from proto_guard.diff.pairing import Successor, with_nested
+from proto_guard.findings.safe_changes import is_deprecated
+from proto_guard.findings.weighing import is_error
+from proto_guard.history.definitions import PastDefinitions
+from proto_guard.history.graph import descends_from
+from proto_guard.history.releases import Fork, Releases, ShippedRef
+from proto_guard.quick import NamedTuple
+from proto_guard.rules.engine import Breach
+from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Location, Message, Method
+from proto_guard.schema.numbering import Numbering
+
+
+class Shipment(NamedTuple):
+    """Where the broken element shipped."""
+
+    where: str
+    deprecated: bool  # there
+
+
+Found = dict[object, Shipment]  # by each breach's key
+
+
+class Shipments:
+    def __init__(self, workspace: Workspace, change: Comparison, releases: Releases) -> None:
+        self._workspace = workspace
+        self._repository = workspace.repository
+        self._change = change
+        self._releases = releases
+        self.doubts: list[str] = []
+
+    def of(self, breaches: Sequence[Breach]) -> Found:
+        """Those of the change's breaches that break something shipped."""
+        if not self._change.commit:  # what is deployed has shipped
+            return _all(breaches, self._change.labels[0])
+        aside = list(filter(_moves_aside, breaches))
+        if not aside or not (published := self._without_the_unpushed()):
+            return self._in_releases(breaches)
+        elsewhere = Shipments(self._workspace, self._change, published)
+        found = elsewhere._in_releases(aside)
+        self.doubts += elsewhere.doubts
+        return found | self._in_releases([breach for breach in breaches if not _moves_aside(breach)])
+
+    def _without_the_unpushed(self) -> Releases | None:
+        """When a pull brings a clash of numbers, one field must yield, and only this clone knows the unpushed one."""
+        event = self._workspace.event
+        if self._change.commit != self._workspace.head or not event.merged:
+            return None
+        copies = [branch for branch in self._releases.every_branch if branch.name == event.branch]
+        if not any(branch.remote for branch in copies):  # then the local one is what ships
+            return None
+        published = self._releases.without([branch for branch in copies if not branch.remote])
+        return published if all(published.standing(commit).within for commit in event.merged) else None
+
+    def _in_releases(self, breaches: Sequence[Breach]) -> Found:
+        change, event = self._change, self._workspace.event
+        assert change.commit
+        standing = self._releases.standing(change.commit)
+        if standing.doubt:
+            self.doubts.append(f"all of {change.labels[0]} counts as shipped, because {standing.doubt}")
+        if not standing.forks:
+            return _all(breaches, standing.within.name if standing.within else change.labels[0])
+        found: Found = {}
+        if change.commit in event.merged and self._releases.ships(event.branch):
+            # Such a merge must not lose what it brings in, though it may move a field aside.
+            found = _all([it for it in breaches if not _moves_aside(it)], f"{event.branch} (with this merge)")
+        for fork in standing.forks:
+            found |= self._at_fork(fork, [it for it in breaches if it.key not in found])
+        by_file = defaultdict(list)
+        for breach in (it for it in breaches if it.key not in found):
+            by_file[_home(breach)].append(breach)
+        for path, own in by_file.items():
+            found |= self._under_their_names(path, own, standing.forks)
+        return found
+
+    def _at_fork(self, fork: Fork, breaches: list[Breach]) -> Found:
+        found = self._followed(self._workspace.at(fork.commit), fork.ref.name, breaches)
+        if not fork.ref.is_tag or fork.ref.commit == fork.commit:
+            return found
+        # Only the tag shipped, and its branch may have dropped the element first.
+        suspects = [breach for breach in breaches if breach.key in found]
+        return self._followed(self._workspace.at(fork.ref.commit), fork.ref.name, suspects)
+
+    def _followed(self, earlier: Version, name: str, breaches: list[Breach]) -> Found:
+        """Through whatever renames and moves lie between it and the baseline."""
+        differing = difference(earlier.snapshot, self._change.old.snapshot).schemas
+        untouched = [it for it in breaches if _home(it) in earlier.snapshot.ids and _home(it) not in differing]
+        found = _all(untouched, name)
+        breaches = [breach for breach in breaches if breach.key not in found]
+        if not breaches:
+            return found
+        renamed_from = self._former_locations(breaches, earlier)
+        paths = {*self._change.paths, *self._bearing_on(breaches, differing, earlier)}
+        paths.update(path for path, _ in renamed_from)
+        successor = _successor(renamed_from)
+        views = [ThreeWayDiff(self._workspace, earlier, self._change, paths, successor)]
+        if any(map(_was_renumbered, views[0].past.changes.events)):  # or renamed, and its name given to another
+            views.append(ThreeWayDiff(self._workspace, earlier, self._change, paths, successor, numbers_first=True))
+        index = BreachIndex(breaches)
+        for view in views:
+            for damage in filter(self._is_error, view.fresh):
+                for breach in view.causes(damage, index):
+                    found.setdefault(breach.key, Shipment(name, is_deprecated(damage.old)))
+        unreadable = views[0].past.broken.before
+        texts = ImportIndex(views[0].past.old.resolver)
+        for breach in breaches if unreadable else ():
+            if _home(breach) in unreadable or texts.mentioning(unreadable, [_around(breach.old)[-1].name]):
+                found.setdefault(breach.key, self._in_doubt(breach, unreadable[0], name))
+        return found
+
+    def _former_locations(self, breaches: list[Breach], earlier: Version) -> dict[Location, Location]:
+        """Where the baseline has each broken type that the earlier version lacks, by where it was before."""
+        assert earlier.commit
+        wholes = (it for breach in breaches for it in (*_around(breach.old), *_within(breach)))
+        types = {element.identity for element in wholes if isinstance(element, Message | Enum)}
+        arrived = [(path, name) for path, name in sorted(types) if name not in self._defined(earlier, path)]
+        self._past.load(path for path, _ in arrived)
+        return {former: location for location in arrived for former in self._past.locations(location)[1:]}
+
+    def _defined(self, version: Version, path: str) -> dict[str, Numbering]:
+        return self._past.in_blob(version.snapshot.ids.get(path), path)
+
+    @cached_property
+    def _past(self) -> PastDefinitions:
+        """Of the commits since the baseline left what ships."""
+        assert self._change.commit
+        forks = [fork.commit for fork in self._releases.standing(self._change.commit).forks]
+        return PastDefinitions(self._repository, [self._change.commit], since=forks)
+
+    def _bearing_on(self, breaches: list[Breach], differing: set[str], earlier: Version) -> set[str]:
+        """The files that the broken elements may have come from, or that may have come to use them."""
+        files = {breach.old.file for breach in breaches}
+        wholes = (it for breach in breaches for it in (*_around(breach.old), *_within(breach)))
+        names = {element.name for element in wholes if isinstance(element.parent, File)}
+        found = {path for path in differing if basename(path) in {basename(file.path) for file in files}}
+        for side in (self._workspace.compiler(earlier), self._change.old):
+            found |= ImportIndex(side.resolver).mentioning(differing.intersection(side.snapshot.ids), names)
+        return found
+
+    def _under_their_names(self, path: str, breaches: list[Breach], forks: Sequence[Fork]) -> Found:
+        """Any other release may have one, from a backport or a squashed merge. There only a namesake is the same."""
+        found: Found = {}
+        tried: set[object] = set()
+        for ref, blob_id in self._distinct_versions(path):
+            text_of = self._texts(blob_id, path)
+            texts = {breach.key: text_of(breach) for breach in breaches if breach.key not in found}
+            suspects = [it for it in breaches if texts.get(it.key) and (it.key, texts[it.key]) not in tried]
+            tried.update(texts.items())
+            if suspects:
+                found |= self._in_ref(ref, suspects, forks)
+        return found
+
+    def _distinct_versions(self, path: str) -> Iterator[tuple[ShippedRef, str]]:
+        """Each content that the file has shipped with, and the first ref that has it."""
+        refs = self._earlier_refs
+        first: dict[str, ShippedRef] = {}
+        for ref, blob_id in zip(refs, self._repository.blob_ids([ref.commit for ref in refs], path), strict=True):
+            if blob_id:
+                first.setdefault(blob_id, ref)
+        self._repository.gather(first)
+        return ((ref, blob_id) for blob_id, ref in first.items())
+
+    @cached_property
+    def _earlier_refs(self) -> list[ShippedRef]:
+        assert self._change.commit
+        later = self._releases.commits_after([self._change.commit, *self._workspace.event.merged], self._workspace.head)
+        return [ref for ref in self._releases.refs if ref.commit not in later]
+
+    def _texts(self, blob_id: str, path: str) -> Callable[[Breach], object]:
+        """How one version of a file spells what a breach hurts. Of equal ones, only one need be compiled."""
+        defined = self._past.in_blob(blob_id, path)
+        statements = cache(lambda name: {it.name.lower(): it.text for it in defined[name].entries})
+
+        def text_of(breach: Breach) -> object:
+            hurt = breach.old.parent if breach.adds and breach.old.parent else breach.old
+            if isinstance(hurt, File) or (isinstance(hurt, Field) and hurt.is_extension):
+                return blob_id
+            holder = hurt if hurt.full_name in hurt.file.symbols else hurt.parent
+            if not holder or holder.full_name not in defined:
+                return None
+            if isinstance(hurt, Field | EnumValue | Method):
+                return statements(holder.full_name).get(hurt.name.lower())
+            return defined[holder.full_name]
+
+        return text_of
+
+    def _in_ref(self, ref: ShippedRef, breaches: list[Breach], forks: Sequence[Fork]) -> Found:
+        paths = {path for breach in breaches for path in breach.homes}
+        view = ThreeWayDiff(self._workspace, self._workspace.at(ref.commit), self._change, paths)
+        if view.past.broken.before:
+            return {breach.key: self._in_doubt(breach, _home(breach), ref.name) for breach in breaches}
+        # A release that differs from the baseline in the same way is out of date, or ahead.
+        # Going back to the shipped form must not answer to it.
+        differing = set(map(_kind_of_change, view.before))
+        index = BreachIndex([breach for breach in breaches if _kind_of_change(breach) not in differing])
+        found: Found = {}
+        for damage in filter(self._is_error, view.fresh):
+            namesakes = [breach for breach in view.causes(damage, index) if breach.symbol == damage.symbol]
+            if namesakes and not any(self._supersedes(fork, ref, view, damage) for fork in forks):
+                found = (
+                    dict.fromkeys((it.key for it in namesakes), Shipment(ref.name, is_deprecated(damage.old))) | found
+                )
+        return found
+
+    def _supersedes(self, fork: Fork, ref: ShippedRef, view: ThreeWayDiff, damage: Breach) -> bool:
+        """A later release has taken that very break, so the change only goes back to it."""
+        return self._is_later(fork.commit, ref.commit) and view.was_done_by(damage, self._workspace.at(fork.commit))
+
+    @cached_property
+    def _is_later(self) -> Callable[[str, str], bool]:
+        return cache(partial(descends_from, self._repository))
+
+    def _in_doubt(self, breach: Breach, path: str, where: str) -> Shipment:
+        self.doubts.append(f"{breach.symbol} counts as shipped, because {path} does not compile in {where}")
+        return Shipment(where, deprecated=False)
+
+    def _is_error(self, breach: Breach) -> bool:
+        return is_error(breach, self._workspace.settings, None)
+
+
+def _all(breaches: Sequence[Breach], where: str) -> Found:
+    return {breach.key: Shipment(where, is_deprecated(breach.old)) for breach in breaches}
+
+
+def _successor(later_by_former: dict[Location, Location]) -> Successor:
+    def successor(old: Element, free: Sequence[Element]) -> Element | None:
+        later = later_by_former.get(old.identity)
+        return next((new for new in free if new.identity == later and type(new) is type(old)), None) if later else None
+
+    return successor
+
+
+def _kind_of_change(breach: Breach) -> object:
+    return breach.rule.id, breach.symbol, breach.option
+
+
+def _home(breach: Breach) -> str:
+    return breach.old.file.path
+
+
+def _around(element: Element) -> list[Element]:
+    """It and the definitions that it lies in, the outermost last."""
+    found = [element]
+    while (parent := found[-1].parent) and parent.parent:
+        found.append(parent)
+    return found
+
+
+def _within(breach: Breach) -> list[Element]:
+    """The definitions that a breach of a file or a message concerns too."""
+    return with_nested(definitions(breach.old) if isinstance(breach.old, File) else [breach.old])
+
+
+def _was_renumbered(event: object) -> bool:
+    """Also a field that was retired in place: its name has another number now."""
+    if not isinstance(event, Kept) or not isinstance(event.old, Field | EnumValue):
+        return False
+    if isinstance(event.new, Field) and event.old.name != event.new.name:
+        return event.old.name in event.new.owner.by_json_key
+    return bool(event.old.number != event.new.number)
+
+
+def _moves_aside(breach: Breach) -> bool:
+    old, new = breach.old, breach.new
+    if not (isinstance(old, Field | EnumValue) and isinstance(new, Field | EnumValue)) or old.number == new.number:
+        return False
+    holder = new.owner if isinstance(new, Field) else new.parent
+    return old.number in holder.by_number or holder.reserves(old.number)

@@ -1,0 +1,1 @@
+"""What is being checked: a commit, a push or a CI build, and the base that it starts from."""

@@ -1,0 +1,1 @@
+"""What has shipped, and what has happened to each definition since."""

@@ -1,0 +1,1 @@
+"""What `proto-guard init` finds out, and the files that it writes."""
