@@ -11,7 +11,7 @@ from proto_guard.diff.element_events import Added
 from proto_guard.history.steps import holder_of
 from proto_guard.rules.engine import Breach, Engine
 from proto_guard.rules.record import Slot, slot
-from proto_guard.schema.model import Enum, EnumValue, Field, Message
+from proto_guard.schema.model import Element, Enum, EnumValue, Field, Message
 
 
 def breaches_of(workspace: Workspace, comparisons: Sequence[Comparison]) -> list[tuple[Comparison, list[Breach]]]:
@@ -61,7 +61,13 @@ def _own(workspace: Workspace, comparison: Comparison, found: list[Breach]) -> l
 
 
 def _was_made(workspace: Workspace, breach: Breach, made: Sequence[Breach]) -> bool:
-    """Whether the same change was made to its definition under a former name."""
-    alike = [it for it in made if (it.rule, it.old.name, it.change) == (breach.rule, breach.old.name, breach.change)]
-    former = workspace.past.locations(holder_of(breach.old).identity)[1:] if alike else []
-    return any(holder_of(it.old).identity in former for it in alike)
+    """Whether the same change was made while it, or its definition, had another name."""
+    alike = [it for it in made if (it.rule, it.change) == (breach.rule, breach.change) and _is_one(it.old, breach.old)]
+    homes = workspace.past.locations(holder_of(breach.old).identity) if alike else []
+    return any(holder_of(it.old).identity in homes and it.old.identity != breach.old.identity for it in alike)
+
+
+def _is_one(one: Element, other: Element) -> bool:
+    if one.name == other.name:
+        return True
+    return isinstance(one, Field | EnumValue) and isinstance(other, Field | EnumValue) and one.number == other.number

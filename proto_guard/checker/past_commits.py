@@ -16,6 +16,7 @@ from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.files import BUF_FILES, OWN_FILE, path_inside
 from proto_guard.findings.finding import Finding, Verdict
+from proto_guard.history.graph import descends_from
 
 
 def with_past_approvals(workspace: Workspace, verdict: Verdict, baselines: Sequence[Version]) -> Verdict:
@@ -43,15 +44,35 @@ def _first_refused(workspace: Workspace, baseline: Version) -> str | None:
         return f"not known, as this clone is shallow; {workspace.releases.clone.fetch_advice()}"
     edited = difference(baseline.snapshot, workspace.candidate.snapshot).schemas
     later_waivers = added_since(workspace, [baseline.commit], sound_waivers(workspace.compiler(), edited))
-    options = ("--first-parent", "--reverse")
-    commits = repository.walk([head], [baseline.commit], *options, paths=_inputs(workspace, baseline))
-    for done, commit in enumerate(commits):
-        workspace.progress(f"checked {done} of the {len(commits)} commits since {baseline.label}")
-        if not _passes(workspace, commit, later_waivers):
-            return commit[:12]
+    if refused := _dead_end(workspace, baseline, head, later_waivers):
+        return refused[:12]
     is_committed = not difference(workspace.at(head).snapshot, workspace.candidate.snapshot)
     trial = workspace.with_options(workspace.options)
     return None if is_committed or judge(trial, [workspace.at(head)]).ok else workspace.candidate.label
+
+
+def _dead_end(workspace: Workspace, baseline: Version, tip: str, later_waivers: Sequence[Waiver]) -> str | None:
+    """The commit that no passing change leads past, on the way from the baseline to the tip.
+
+    A refused commit may have been pushed together with what undoes or waives it. That push began before it, or, after
+    a pull, at the commit that was pulled.
+    """
+    repository, release = workspace.repository, baseline.commit
+    assert release
+    commits = repository.walk([tip], [release], "--first-parent", "--reverse", paths=_inputs(workspace, baseline))
+    refused, start, pulled = None, None, None
+    for done, commit in enumerate(commits):
+        workspace.progress(f"checked {done} of the {len(commits)} commits since {baseline.label}")
+        parent, *merged = repository.parents(commit) or [""]
+        if not refused:
+            start, pulled = parent or None, None
+        pulled = merged[0] if merged else pulled
+        passes = _passes(workspace, start, commit, later_waivers)
+        if not passes and pulled and descends_from(repository, pulled, release):
+            passes = _passes(workspace, pulled, commit, later_waivers)
+            passes = passes and not _dead_end(workspace, baseline, pulled, later_waivers)
+        refused = None if passes else refused or commit
+    return refused
 
 
 def _inputs(workspace: Workspace, baseline: Version) -> list[str]:
@@ -65,14 +86,13 @@ def _inputs(workspace: Workspace, baseline: Version) -> list[str]:
     return ["*.proto", *(f"*{name}" for name in (OWN_FILE, *BUF_FILES)), *(f":(literal){path}" for path in paths)]
 
 
-def _passes(workspace: Workspace, commit: str, later_waivers: Sequence[Waiver]) -> bool:
+def _passes(workspace: Workspace, start: str | None, commit: str, later_waivers: Sequence[Waiver]) -> bool:
     """With the settings and waivers that it had, or with today's: a break may have been waived afterwards."""
-    parent = next(iter(workspace.repository.parents(commit)), None)
     today = workspace.configured._replace(waivers=[*workspace.configured.waivers, *later_waivers])
     for settings in (workspace.settings_of(workspace.at(commit).snapshot), today):
         try:
             step = workspace.of_commit(commit, settings)
-            if judge(step, [step.at(parent)]).ok:
+            if judge(step, [step.at(start)]).ok:
                 return True
         except Unreadable:
             raise

@@ -106,7 +106,7 @@ def _of_definition(
     assert isinstance(holder, Message | Enum)
     entries = _entries(holder, added)
     brought = _brought(workspace, comparison, [holder.identity, locations[0]])
-    if not (clashes := numbers.clashes(locations, [entry for entry in entries if entry.form not in brought])):
+    if not (clashes := numbers.clashes(locations, [entry for entry in entries if entry.number not in brought])):
         return
     free = free_numbers(holder, numbers.taken(locations))
     for entry, clash in clashes.items():
@@ -121,14 +121,14 @@ def _of_definition(
             yield Reuse(breach_of(NUMBER_TAKEN, claim, event, comparison.changes), where)
 
 
-def _brought(workspace: Workspace, comparison: Comparison, locations: list[Location]) -> set[object]:
-    """The forms of the members that the other side of a merge has. Their numbers are not this change's doing."""
-    past, found = workspace.past, set[object]()
+def _brought(workspace: Workspace, comparison: Comparison, locations: list[Location]) -> set[int]:
+    """The numbers that the other side of a merge uses. Taking them was not this change's doing."""
+    past, found = workspace.past, set[int]()
     for incoming in comparison.incoming:
         blobs = workspace.at(incoming.commit).snapshot.ids
         for path, name in {former for location in locations for former in past.locations(location)}:
             if numbering := past.in_blob(blobs.get(path), path).get(name):
-                found.update(entry.form for entry in numbering.entries)
+                found.update(entry.number for entry in numbering.entries)
     return found
 
 

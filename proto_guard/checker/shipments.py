@@ -94,14 +94,24 @@ class Shipments:
         if not fork.ref.is_tag or fork.ref.commit == fork.commit:
             return found
         # Only the tag shipped, and its branch may have dropped the element first.
+        tag = self._workspace.at(fork.ref.commit)
         suspects = [breach for breach in breaches if breach.key in found]
-        return self._followed(self._workspace.at(fork.ref.commit), fork.ref.name, suspects)
+        untraced = {it.key: found[it.key] for it in suspects if self._lacks_holder(tag, it)}
+        return untraced | self._followed(tag, fork.ref.name, suspects)
+
+    def _lacks_holder(self, version: Version, breach: Breach) -> bool:
+        """Then it may have the member under a name that this branch never saw."""
+        member = breach.old
+        if not isinstance(member, Field | EnumValue) or not isinstance(member.parent, Message | Enum):
+            return False
+        return member.parent.full_name not in self._defined(version, _home(breach))
 
     def _followed(self, earlier: Version, name: str, breaches: list[Breach]) -> Found:
         """Through whatever renames and moves lie between it and the baseline."""
         differing = difference(earlier.snapshot, self._change.old.snapshot).schemas
         untouched = [it for it in breaches if _home(it) in earlier.snapshot.ids and _home(it) not in differing]
-        found = _all(untouched, name)
+        # An addition is known by today's file, which its holder may have just moved into.
+        found = _all([it for it in untouched if not (it.old is it.new and self._lacks_holder(earlier, it))], name)
         breaches = [breach for breach in breaches if breach.key not in found]
         if not breaches:
             return found

@@ -175,9 +175,9 @@ class History:
         for waiver in reversed(same_rule):
             if plain_change(waiver.change) == change:
                 return (waiver,)
-        if breach.rule is NUMBER_REUSED:  # the number may have had other owners, and its new one may have been renamed
+        if breach.rule is NUMBER_REUSED:  # the number may have had other owners
             by_heir = self._reuses.get((breach.symbol.rpartition(".")[0], _states(change)[1]), ())
-            return (*same_rule, *(it for it in by_heir if it.path in (None, *breach.homes)))[:1]
+            return tuple(it for it in by_heir if it.path in (None, *breach.homes))[:1]
         if breach.rule.repair == "restore":
             return _covering_parts(change, same_rule)
         start, goal = _states(change)

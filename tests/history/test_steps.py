@@ -92,3 +92,12 @@ def test_a_likeness_to_what_went_in_another_commit_is_no_renaming(repo, path):
     repo.commit({path: proto("message Coupon { string drive = 1; }")})
     repo.write({path: proto("")})
     assert repo.check("--shipped", "tags:v*").code == 0
+
+
+@pytest.mark.parametrize(("heir", "code"), [("b", 0), ("c", 1)])
+def test_a_waiver_gives_a_number_to_the_field_that_it_names_and_to_no_other(repo, heir, code):
+    repo.commit(schema("message M { int64 a = 1; }"), tag="v1")
+    repo.commit(schema("message M { }"), tag="v2")
+    waiver = "// proto-guard: allow number-reused depot.M.a a -> b -- meant\n"
+    repo.write(schema(f"{waiver}message M {{ string {heir} = 1; }}"))
+    assert repo.check().code == code
