@@ -9,17 +9,16 @@ from posixpath import basename
 
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.relevance import difference
-from proto_guard.checker.three_way import BreachIndex, ThreeWayDiff
+from proto_guard.checker.three_way import BreachIndex, ThreeWayDiff, deleted_with, names_concerned
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.element_events import Kept
-from proto_guard.diff.files import definitions
 from proto_guard.diff.importers import ImportIndex
-from proto_guard.diff.pairing import Successor, with_nested
+from proto_guard.diff.pairing import Successor, outermost
 from proto_guard.findings.safe_changes import is_deprecated
 from proto_guard.findings.weighing import is_error
 from proto_guard.history.definitions import PastDefinitions
-from proto_guard.history.graph import descends_from
+from proto_guard.history.graph import commits_between
 from proto_guard.history.releases import Fork, Releases, ShippedRef
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
@@ -118,10 +117,12 @@ class Shipments:
         renamed_from = self._former_locations(breaches, earlier)
         paths = {*self._change.paths, *self._bearing_on(breaches, differing, earlier)}
         paths.update(path for path, _ in renamed_from)
-        successor = _successor(renamed_from)
-        views = [ThreeWayDiff(self._workspace, earlier, self._change, paths, successor)]
+        view_of = partial(
+            ThreeWayDiff, self._workspace, earlier, self._change, paths, breaches, _successor(renamed_from)
+        )
+        views = [view_of()]
         if any(map(_was_renumbered, views[0].past.changes.events)):  # or renamed, and its name given to another
-            views.append(ThreeWayDiff(self._workspace, earlier, self._change, paths, successor, numbers_first=True))
+            views.append(view_of(numbers_first=True))
         index = BreachIndex(breaches)
         for view in views:
             for damage in filter(self._is_error, view.fresh):
@@ -130,14 +131,14 @@ class Shipments:
         unreadable = views[0].past.broken.before
         texts = ImportIndex(views[0].past.old.resolver)
         for breach in breaches if unreadable else ():
-            if _home(breach) in unreadable or texts.mentioning(unreadable, [_around(breach.old)[-1].name]):
+            if _home(breach) in unreadable or texts.mentioning(unreadable, [outermost(breach.old).name]):
                 found.setdefault(breach.key, self._in_doubt(breach, unreadable[0], name))
         return found
 
     def _former_locations(self, breaches: list[Breach], earlier: Version) -> dict[Location, Location]:
         """Where the baseline has each broken type that the earlier version lacks, by where it was before."""
         assert earlier.commit
-        wholes = (it for breach in breaches for it in (*_around(breach.old), *_within(breach)))
+        wholes = (it for breach in breaches for it in (*_around(breach.old), *deleted_with(breach)))
         types = {element.identity for element in wholes if isinstance(element, Message | Enum)}
         arrived = [(path, name) for path, name in sorted(types) if name not in self._defined(earlier, path)]
         self._past.load(path for path, _ in arrived)
@@ -156,8 +157,7 @@ class Shipments:
     def _bearing_on(self, breaches: list[Breach], differing: set[str], earlier: Version) -> set[str]:
         """The files that the broken elements may have come from, or that may have come to use them."""
         files = {breach.old.file for breach in breaches}
-        wholes = (it for breach in breaches for it in (*_around(breach.old), *_within(breach)))
-        names = {element.name for element in wholes if isinstance(element.parent, File)}
+        names = names_concerned(breaches)
         found = {path for path in differing if basename(path) in {basename(file.path) for file in files}}
         for side in (self._workspace.compiler(earlier), self._change.old):
             found |= ImportIndex(side.resolver).mentioning(differing.intersection(side.snapshot.ids), names)
@@ -165,16 +165,28 @@ class Shipments:
 
     def _under_their_names(self, path: str, breaches: list[Breach], forks: Sequence[Fork]) -> Found:
         """Any other release may have one, from a backport or a squashed merge. There only a namesake is the same."""
+        at_forks = [self._texts(self._workspace.at(fork.commit).snapshot.ids.get(path), path) for fork in forks]
+        came_later = [breach for breach in breaches if not any(text_of(breach) for text_of in at_forks)]
         found: Found = {}
         tried: set[object] = set()
         for ref, blob_id in self._distinct_versions(path):
-            text_of = self._texts(blob_id, path)
-            texts = {breach.key: text_of(breach) for breach in breaches if breach.key not in found}
-            suspects = [it for it in breaches if texts.get(it.key) and (it.key, texts[it.key]) not in tried]
+            # For what a fork has, it speaks for the releases before it.
+            asked = came_later if ref.name in self._before_forks else breaches
+            text_of = self._texts(blob_id if asked else None, path)
+            texts = {breach.key: text_of(breach) for breach in asked if breach.key not in found}
+            suspects = [it for it in asked if texts.get(it.key) and (it.key, texts[it.key]) not in tried]
             tried.update(texts.items())
             if suspects:
-                found |= self._in_ref(ref, suspects, forks)
+                found |= self._in_ref(ref, suspects)
         return found
+
+    @cached_property
+    def _before_forks(self) -> set[str]:
+        assert self._change.commit
+        refs = {ref.name: ref.commit for ref in self._earlier_refs}
+        forks = self._releases.standing(self._change.commit).forks
+        ancestors = (commits_between(self._repository, [fork.commit], refs.values()) for fork in forks)
+        return {name for elsewhere in ancestors for name, commit in refs.items() if commit not in elsewhere}
 
     def _distinct_versions(self, path: str) -> Iterator[tuple[ShippedRef, str]]:
         """Each content that the file has shipped with, and the first ref that has it."""
@@ -192,7 +204,7 @@ class Shipments:
         later = self._releases.commits_after([self._change.commit, *self._workspace.event.merged], self._workspace.head)
         return [ref for ref in self._releases.refs if ref.commit not in later]
 
-    def _texts(self, blob_id: str, path: str) -> Callable[[Breach], object]:
+    def _texts(self, blob_id: str | None, path: str) -> Callable[[Breach], object]:
         """How one version of a file spells what a breach hurts. Of equal ones, only one need be compiled."""
         defined = self._past.in_blob(blob_id, path)
         statements = cache(lambda name: {it.name.lower(): it.text for it in defined[name].entries})
@@ -210,9 +222,9 @@ class Shipments:
 
         return text_of
 
-    def _in_ref(self, ref: ShippedRef, breaches: list[Breach], forks: Sequence[Fork]) -> Found:
+    def _in_ref(self, ref: ShippedRef, breaches: list[Breach]) -> Found:
         paths = {path for breach in breaches for path in breach.homes}
-        view = ThreeWayDiff(self._workspace, self._workspace.at(ref.commit), self._change, paths)
+        view = ThreeWayDiff(self._workspace, self._workspace.at(ref.commit), self._change, paths, breaches)
         if view.past.broken.before:
             return {breach.key: self._in_doubt(breach, _home(breach), ref.name) for breach in breaches}
         # A release that differs from the baseline in the same way is out of date, or ahead.
@@ -221,20 +233,10 @@ class Shipments:
         index = BreachIndex([breach for breach in breaches if _kind_of_change(breach) not in differing])
         found: Found = {}
         for damage in filter(self._is_error, view.fresh):
-            namesakes = [breach for breach in view.causes(damage, index) if breach.symbol == damage.symbol]
-            if namesakes and not any(self._supersedes(fork, ref, view, damage) for fork in forks):
-                found = (
-                    dict.fromkeys((it.key for it in namesakes), Shipment(ref.name, is_deprecated(damage.old))) | found
-                )
+            for breach in view.causes(damage, index):
+                if breach.symbol == damage.symbol:
+                    found.setdefault(breach.key, Shipment(ref.name, is_deprecated(damage.old)))
         return found
-
-    def _supersedes(self, fork: Fork, ref: ShippedRef, view: ThreeWayDiff, damage: Breach) -> bool:
-        """A later release has taken that very break, so the change only goes back to it."""
-        return self._is_later(fork.commit, ref.commit) and view.was_done_by(damage, self._workspace.at(fork.commit))
-
-    @cached_property
-    def _is_later(self) -> Callable[[str, str], bool]:
-        return cache(partial(descends_from, self._repository))
 
     def _in_doubt(self, breach: Breach, path: str, where: str) -> Shipment:
         self.doubts.append(f"{breach.symbol} counts as shipped, because {path} does not compile in {where}")
@@ -270,11 +272,6 @@ def _around(element: Element) -> list[Element]:
     while (parent := found[-1].parent) and parent.parent:
         found.append(parent)
     return found
-
-
-def _within(breach: Breach) -> list[Element]:
-    """The definitions that a breach of a file or a message concerns too."""
-    return with_nested(definitions(breach.old) if isinstance(breach.old, File) else [breach.old])
 
 
 def _was_renumbered(event: object) -> bool:

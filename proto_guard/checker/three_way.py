@@ -9,7 +9,7 @@ from proto_guard.checker.plan import Comparison, on_files
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.files import definitions
-from proto_guard.diff.pairing import Changes, Guidance, Successor, no_successor
+from proto_guard.diff.pairing import Changes, Guidance, Successor, no_successor, outermost, with_nested
 from proto_guard.rules.engine import Breach, Engine
 from proto_guard.rules.record import Harm
 from proto_guard.schema.model import Element, EnumValue, Field, File, Method, Oneof
@@ -19,7 +19,7 @@ class ThreeWayDiff:
     """Three versions: an earlier one, the baseline of `change`, and the candidate.
 
     Elements are followed from the first to the last through the second, so that a rename in one step and a new type
-    in the next do not pass for a deletion and an addition.
+    in the next do not pass for a deletion and an addition. Only what bears on these `breaches` is judged.
     """
 
     def __init__(
@@ -28,16 +28,19 @@ class ThreeWayDiff:
         earlier: Version,
         change: Comparison,
         paths: Collection[str],
+        breaches: Sequence[Breach],
         successor: Successor = no_successor,
         *,
         numbers_first: bool = False,
     ) -> None:
         self._workspace = workspace
         self._change = change
-        self._done: dict[str | None, set[object]] = {}
         side = workspace.compiler(earlier)
         self.past = on_files(workspace, side, change.old, paths, Guidance(successor, numbers_first))
         whole = on_files(workspace, side, change.new, paths, Guidance(self._through_baseline, numbers_first))
+        for comparison in (self.past, whole):
+            comparison.changes.narrow(names_concerned(breaches))
+        self._with_last = any(breach.rule.runs_last for breach in breaches)
         self.before = self._breaches(self.past)
         known: dict[object, Counter[object]] = {}
         for breach in self.before:
@@ -49,25 +52,30 @@ class ThreeWayDiff:
 
     def _breaches(self, comparison: Comparison) -> list[Breach]:
         engine = Engine(comparison.changes, self._workspace.settings.protected_options)
-        return [*engine.breaches(), *engine.breaches_inside_swaps()]
+        return [*engine.breaches(with_last=self._with_last), *engine.breaches_inside_swaps()]
 
     def _through_baseline(self, old: Element, added: Sequence[Element]) -> Element | None:
         middle = self.past.changes.became(old)
         last = self._change.changes.became(middle) or middle if middle else None
         return next((element for element in added if last and element.identity == last.identity), None)
 
-    def was_done_by(self, damage: Breach, version: Version) -> bool:
-        """Whether that version had already done the same to the earlier one."""
-        if version.commit not in self._done:
-            side = self._workspace.compiler(version)
-            step = on_files(self._workspace, self.past.old, side, self.past.paths, Guidance())
-            self._done[version.commit] = set(map(_cause, self._breaches(step)))
-        return _cause(damage) in self._done[version.commit]
-
     def causes(self, damage: Breach, breaches: BreachIndex) -> list[Breach]:
         """Where one element changed in two ways, only the way that did this damage."""
         related = breaches.about(damage, self.past.changes)
         return [breach for breach in related if breach.rule is damage.rule] or related
+
+
+def names_concerned(breaches: Sequence[Breach]) -> set[str]:
+    """Of the outermost definitions that they are about, on either side."""
+    elements = (it for breach in breaches for it in (breach.old, breach.new, *deleted_with(breach)) if it)
+    return {outermost(element).name for element in elements if not isinstance(element, File)}
+
+
+def deleted_with(breach: Breach) -> list[Element]:
+    """The definitions that go with a deleted file or message."""
+    if not breach.deletes:
+        return []
+    return with_nested(definitions(breach.old) if isinstance(breach.old, File) else [breach.old])
 
 
 class BreachIndex:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -85,6 +85,17 @@ class Changes:
             self._pair_guided(guidance)
         self._pair_extensions()
         self._finish(gone, fresh)
+
+    def narrow(self, names: Collection[str]) -> None:
+        """Keeps only the events of files, of the outermost definitions with these names, and of swapped types."""
+        self._enum_users  # noqa: B018  (it is found from all of them)
+        self.events = [event for event in self.events if self._concerns(event, names)]
+
+    def _concerns(self, event: ElementEvent, names: Collection[str]) -> bool:
+        elements = [getattr(event, side) for side in ("old", "new") if hasattr(event, side)]
+        if any(isinstance(it, File) or outermost(it).name in names for it in elements):
+            return True
+        return any(not self.same_type(old, new) for old, new in _types_used(event))
 
     def same_type(self, old: Element, new: Element) -> bool:
         if old.full_name != new.full_name and _is_well_known(old) != _is_well_known(new):
@@ -248,6 +259,13 @@ class Changes:
 
 def _is_declared(element: Element) -> bool:
     return not (isinstance(element, Message) and element.is_map_entry)
+
+
+def outermost(element: Element) -> Element:
+    """The definition at the top of its file that it is, or lies in."""
+    while element.parent and element.parent.parent:
+        element = element.parent
+    return element
 
 
 def with_nested(elements: Iterable[Element]) -> list[Element]:

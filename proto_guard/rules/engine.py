@@ -105,12 +105,13 @@ class Engine:
         self._enum_swaps: dict[object, _Carried] = {}
         self._harms_below: dict[object, list[Harm]] = {}
 
-    def breaches(self) -> Iterator[Breach]:
+    def breaches(self, *, with_last: bool = True) -> Iterator[Breach]:
+        """The rules that run last compare generated names, and take most of the time."""
         for event in self._pairing.events:
             for breach in self._breaches_of(event, last=False):
                 self._context.note_harms(breach.old, breach.harms)
                 yield breach
-        for event in self._pairing.events:
+        for event in self._pairing.events if with_last else ():
             if isinstance(_element(event), File):
                 yield from self._breaches_of(event, last=True)
 
