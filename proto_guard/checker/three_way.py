@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from proto_guard.checker.plan import Comparison, on_files
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
+from proto_guard.diff.element_events import Kept
 from proto_guard.diff.files import definitions
 from proto_guard.diff.pairing import Changes, Guidance, Successor, no_successor, outermost, with_nested
 from proto_guard.rules.engine import Breach, Engine
@@ -38,8 +39,11 @@ class ThreeWayDiff:
         side = workspace.compiler(earlier)
         self.past = on_files(workspace, side, change.old, paths, Guidance(successor, numbers_first))
         whole = on_files(workspace, side, change.new, paths, Guidance(self._through_baseline, numbers_first))
+        names = names_concerned(breaches)
+        kept = (event for event in self.past.changes.events if isinstance(event, Kept))
+        names |= {outermost(it.old).name for it in kept if outermost(it.new).name in names}  # before any renaming
         for comparison in (self.past, whole):
-            comparison.changes.narrow(names_concerned(breaches))
+            comparison.changes.narrow(names)
         self._with_last = any(breach.rule.runs_last for breach in breaches)
         self.before = self._breaches(self.past)
         known: dict[object, Counter[object]] = {}
