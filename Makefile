@@ -44,6 +44,7 @@ docs: setup
 
 generate: setup
 	$(BIN)/python examples/generate_agent_code.py
+	$(BIN)/python examples/generate_format_descriptor.py
 
 setup: $(VENV)/installed
 

@@ -1,4 +1,4 @@
-"""proto-guard at work, in a temporary repository: a refused commit, an accepted one, and the two agents."""
+"""proto-guard at work in a temporary repository: two commits, old code on the new bytes, and the two agents."""
 
 import os
 import shlex
@@ -11,7 +11,17 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 # The newest version: a field added to an earlier one would be missing from those after it.
 SCHEMA = max(PROJECT.glob("proto/message_v*.proto")).relative_to(PROJECT).as_posix()
-_EXAMPLE = ("proto/*.proto", "messages/*.txtpb", "proto-guard.toml", ".gitattributes")
+_EXAMPLE = ("proto/*.proto", "messages/*.txtpb", "generated/*.py", "agent_*.py", "proto-guard.toml", ".gitattributes")
+_GUARD = [Path(sys.executable).as_posix(), "-m", "proto_guard"]
+_TEST = """\
+from agent_v1 import deserialize_message_v1
+from proto_guard.testing import golden
+
+
+@golden("agent.communication.AgentMessage")
+def test_v1_decodes(fixture):
+    fixture.check(deserialize_message_v1(fixture.data))
+"""
 _LAST_FIELD = "  repeated int32 tags = 5;\n"
 
 
@@ -27,22 +37,23 @@ class Sandbox:
             copy = root / file.relative_to(PROJECT)
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(file, copy)
+        (root / "test_v1.py").write_text(_TEST, encoding="utf-8")
 
     def start(self) -> None:
-        """Commit the schemas with their first fixtures, then install the hook."""
-        guard = [Path(sys.executable).as_posix(), "-m", "proto_guard"]
+        """Release the example with its first fixtures, then install the hook."""
         for command in (
             ["git", "init", "-q", "-b", "main"],
             ["git", "config", "user.name", "proto-guard demo"],
             ["git", "config", "user.email", "demo@example.com"],
-            [*guard, "fixtures", "update"],
+            [*_GUARD, "fixtures", "update"],
             ["git", "add", "."],
             ["git", "commit", "-q", "-m", "Add the schemas"],
+            ["git", "tag", "v1.0.0"],
         ):
             self.run(command, shown=False)
         hook = self.root / ".git/hooks/pre-commit"
         hook.parent.mkdir(exist_ok=True)
-        hook.write_text(f"#!/bin/sh\nexec {shlex.join([*guard, 'hook'])}\n", newline="\n")
+        hook.write_text(f"#!/bin/sh\nexec {shlex.join([*_GUARD, 'hook'])}\n", newline="\n")
         hook.chmod(0o755)
 
     def edit(self, old: str, new: str) -> None:
@@ -60,7 +71,8 @@ class Sandbox:
         output = done.stdout.decode(errors="replace")
         as_told = (done.returncode == 0) == passes
         if shown or not as_told:
-            print(f"$ {shlex.join(command)}\n{output}", end="")
+            text = f"$ {shlex.join(command)}\n{output}".replace(shlex.join(_GUARD), "proto-guard")
+            print(text.replace(shlex.quote(sys.executable), "python"), end="")
         if not as_told:
             sys.exit(f"error: that should have {'passed' if passes else 'been refused'}")
         return output
@@ -82,8 +94,13 @@ def accepted_change(sandbox: Sandbox) -> None:
     sandbox.run(["git", "show", "--format=%s", "--shortstat"])
 
 
+def old_code(sandbox: Sandbox) -> None:
+    heading("3. The last release's own test decodes today's samples, which have demo_note")
+    sandbox.run([*_GUARD, "fixtures", "crosscheck", "--", sys.executable, "-m", "pytest", "-q"])
+
+
 def agents() -> None:
-    heading("3. The v1 and v2 agents read each other")
+    heading("4. The v1 and v2 agents read each other")
     for sender, receiver in (("agent_v2.py", "agent_v1.py"), ("agent_v1.py", "agent_v2.py")):
         print(f"$ python {sender} --send | python {receiver} --receive", flush=True)
         message = subprocess.check_output([sys.executable, PROJECT / sender, "--send"])
@@ -102,6 +119,7 @@ def main() -> None:
         sandbox.start()
         refused_change(sandbox)
         accepted_change(sandbox)
+        old_code(sandbox)
     agents()
 
 

@@ -1,4 +1,4 @@
-"""Runs your own decoder over every generation of a message's golden fixtures.
+"""Runs your own decoder over a message's golden fixtures.
 
 from proto_guard.testing import golden
 
@@ -9,16 +9,17 @@ def test_decodes(fixture):
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from proto_guard.fixtures.archive import Archive
-    from proto_guard.fixtures.generation import Generation
+    from proto_guard.fixtures.generation import StoredSample
     from proto_guard.fixtures.trimming import Trimmed
 
 __all__ = ["Fixture", "golden"]
@@ -27,22 +28,27 @@ _Test = TypeVar("_Test", bound=Callable[..., Any])
 
 
 class Fixture:
-    """One sample of one generation, as `golden` hands it to a test."""
+    """One sample, as `golden` hands it to a test."""
 
-    def __init__(self, archive: Archive, generation: Generation, sample: str) -> None:
+    def __init__(self, archive: Archive, sample: StoredSample) -> None:
         self._archive = archive
-        self._generation = generation
         self._sample = sample
+        self._fate = archive.fates.of(sample.set)
+
+    @property
+    def name(self) -> str:
+        """Such as `typical` or `lowest-2`."""
+        return self._sample.name
 
     @property
     def path(self) -> Path:
-        """The `.binpb` file."""
-        return self._archive.root / self._generation.path(self._sample)
+        """A file that holds the stored bytes, at least until the tests end."""
+        return self._archive.file_of(self._sample)
 
     @property
     def file(self) -> str:
         """The `.proto` file that defined the message when the sample was written."""
-        return self._generation.message.file.path
+        return self._sample.set.location[0]
 
     @property
     def data(self) -> bytes:
@@ -51,69 +57,99 @@ class Fixture:
 
     @property
     def left_out(self) -> list[str]:
-        """The fields that the file has and `data` lacks, as in "lid.width". Usually none."""
+        """The fields that the stored bytes have and `data` lacks, as in "lid.width". Usually none."""
         return list(self._readable.left_out)
 
     @property
     def values(self) -> dict[str, Any]:
-        """The recorded values of `data`, in ProtoJSON with the fields' own names."""
-        if self.left_out:
-            return dict(self._generation.schema.values(self._parse(self.data)))
-        return dict(self._generation.values(self._sample))
+        """The recorded values of `data`, in ProtoJSON with the fields' own names. Empty if ProtoJSON refuses them."""
+        from proto_guard.fixtures.schema import NO_JSON
 
-    def check(self, decoded: object, *, ignore: Collection[str] = (), complete: bool = False) -> None:
+        try:
+            return dict(self._sample.set.generation.schema.values(self._sample.set.parse(self.data)))
+        except NO_JSON:
+            return {}
+
+    def check(
+        self,
+        decoded: object,
+        *,
+        only: Collection[str] | None = None,
+        ignore: Collection[str] = (),
+        complete: bool = False,
+    ) -> None:
         """Fail, showing each difference, unless `decoded` holds the recorded values.
 
-        `decoded` is a Protobuf message, a mapping, or an object with an attribute for each field. `ignore` names
-        fields to leave out, as in "lid.width". With `complete`, the decoder must know every field of today's schema.
+        `decoded` is a Protobuf message, a mapping, or an object with an attribute for each field. `only` names the
+        fields to compare and `ignore` those to leave out, as in "lid.width". With `complete`, the decoder must know
+        every field of today's schema.
         """
         __tracebackhide__ = True
-        from proto_guard.errors import CannotJudge
         from proto_guard.fixtures.decoders.matching import Matcher
+        from proto_guard.fixtures.decoders.paths import Paths
 
-        matcher = Matcher(self._archive, self._generation, [ignore] if isinstance(ignore, str) else ignore, complete)
-        try:
-            differences = matcher.differences(self._parse(self.data), decoded)
-            if differences and self.left_out:  # the test may have read the file itself
-                whole = self._parse(self._generation.data(self._sample))
-                differences = differences if matcher.differences(whole, decoded) else []
-        except CannotJudge as failure:
-            raise AssertionError(f"{self._generation.path(self._sample)} cannot be checked: {failure}") from None
+        samples, archive = self._sample.set, self._archive
+        only, ignore = [only] if isinstance(only, str) else only, [ignore] if isinstance(ignore, str) else ignore
+        with self._checking():
+            matcher = Matcher(
+                archive, samples, Paths(self._fate, only, ignore, decoded, archive.is_crosscheck), complete
+            )
+            differences = matcher.differences(samples.parse(self.data), decoded)
+            if differences and self.left_out and not matcher.differences(samples.parse(self._sample.data), decoded):
+                return  # the test read `path`
+        self._fail_on(differences and [*differences, *matcher.notes], "was not decoded to its recorded values")
+
+    def check_relayed(self, data: bytes) -> None:
+        """Fail unless these bytes, which the code passed on, hold all that the sample does: unknown fields too."""
+        __tracebackhide__ = True
+        from proto_guard.fixtures.decoders.relaying import losses
+
+        samples, fate = self._sample.set, self._fate
+        if (passed := samples.parse(bytes(data))) is None:
+            self._fail_on([f"the bytes are no {samples.location[1]}"], "was not passed on whole")
+        with self._checking():
+            lost = list(losses(samples.parse(self.data), passed))
+            # An accepted change may spoil a value on its way through today's schema.
+            if lost and (read := fate.read(self.data)) is not None and not fate.refusal_in(self._sample.recorded):
+                lost = list(losses(samples.parse(read.SerializePartialToString()), passed))
+        self._fail_on(lost, "was not passed on whole")
+
+    def _fail_on(self, differences: list[str], what: str) -> None:
+        __tracebackhide__ = True
         if differences:
-            heading = f"{self._generation.path(self._sample)} was not decoded to its recorded values:"
-            unused = [
-                f'note: ignore "{name}" matched nothing here; it takes a path as above, without the [...]'
-                for name in sorted(matcher.unused_ignores)
-            ]
-            raise AssertionError("\n  ".join([heading, *differences, *matcher.notes, *unused]))
+            raise AssertionError("\n  ".join([f"{self._sample.where} {what}:", *differences]))
 
-    def _parse(self, data: bytes) -> Any:
-        return self._generation.schema.parse(self._generation.message, data)
+    @contextlib.contextmanager
+    def _checking(self) -> Iterator[None]:
+        __tracebackhide__ = True
+        from proto_guard.errors import CannotJudge
+
+        try:
+            if self._archive.is_crosscheck:
+                self._archive.refuse_todays_code()
+            yield
+        except CannotJudge as failure:
+            raise AssertionError(f"{self._sample.where} cannot be checked: {failure}") from None
 
     @cached_property
     def _readable(self) -> Trimmed:
-        __tracebackhide__ = True
         from proto_guard.fixtures.trimming import parsable
 
-        self._refuse_damage()
-        return parsable(self._archive.fates.of(self._generation), self._generation.data(self._sample))
-
-    def _refuse_damage(self) -> None:
-        __tracebackhide__ = True
-        for path, kind in self._generation.damage():
-            raise AssertionError(f"{path} is {kind}; run `proto-guard fixtures verify`")
+        with self._checking():
+            return parsable(self._fate, self._sample.data)
 
     def __repr__(self) -> str:
-        return f"<Fixture {self._generation.path(self._sample)}>"
+        return f"<Fixture {self._sample.where}>"
 
 
 def golden(
-    message: str, *, file: str | None = None, dir: str | os.PathLike[str] | None = None
+    message: str, *, file: str | None = None, dir: str | os.PathLike[str] | None = None, future: bool = False
 ) -> Callable[[_Test], _Test]:
-    """Make a pytest test run once for each sample of each generation, given as its argument `fixture`.
+    """Make a pytest test run once for each stored sample, given as its argument `fixture`.
 
     `message` is a full name. `file` chooses among several `.proto` files that define it. `dir` is the folder of
-    fixtures, by default the configured one. Both paths start at the top of the repository.
+    fixtures, by default the configured one. Both paths start at the top of the repository. `future` adds samples with
+    a field, an enum number and a oneof arm that no version has yet.
     """
 
     def decorate(test: _Test) -> _Test:
@@ -122,17 +158,15 @@ def golden(
 
         from proto_guard.errors import CannotJudge
         from proto_guard.fixtures.archive import open_archive
+        from proto_guard.fixtures.decoders.future import future_samples
 
         try:
             archive = open_archive(Path(inspect.getfile(inspect.unwrap(test))).resolve().parent, dir)
-            generations = archive.generations(message.lstrip("."), file)
+            samples = archive.samples(message.lstrip("."), file)
         except CannotJudge as failure:
             raise LookupError(str(failure)) from None
-        cases = [
-            pytest.param(Fixture(archive, generation, sample), id=archive.label(generation, sample))
-            for generation in generations
-            for sample in generation.samples
-        ]
+        samples += list(future_samples(archive.fates, samples)) if future else []
+        cases = [pytest.param(Fixture(archive, sample), id=sample.label) for sample in samples]
         test.decodes_golden_fixtures = True  # type: ignore[attr-defined]
         marked: _Test = pytest.mark.parametrize("fixture", cases)(test)
         return marked

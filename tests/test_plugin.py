@@ -37,8 +37,10 @@ def test_unrelated():
 """
     repo.write({"suite/test_it.py": test})
     result = run(repo.root.parent, sys.executable, "-m", "pytest", "-q", "-m", "golden", "repo/suite")
-    assert "8 failed, 8 passed, 1 deselected" in result.out
-    assert "tag: recorded 'tag 2 é世', decoded 'other'" in result.out and "typical.binpb was not decoded" in result.out
+    count = len(cases(repo))
+    assert f"{count} failed, {count} passed, 1 deselected" in result.out
+    assert "tag: recorded 'tag 64 Aé世', decoded 'other'" in result.out
+    assert "typical of depot.Crate in golden/0001-depot-" in result.out
 
 
 def test_plugin_loads_nothing_in_a_project_that_does_not_use_it(tmp_path):
@@ -80,8 +82,7 @@ def test_older_and_newer_decoders_pass_and_wrong_ones_fail(repo):
     assert "note: recorded 'note" in failures(fixtures, forgetful)
     assert "note: recorded 'note" in failures(fixtures, as_dict(forgetful))
     assert failures(fixtures, forgetful, ignore=["note"]) == ""
-    assert 'ignore "not" matched nothing' in failures(fixtures, forgetful, ignore=["not"])
-    assert "qty: recorded 5000000001, decoded 705032705" in failures(fixtures, decoder(repo, CRATE.replace("64", "32")))
+    assert "qty: recorded 5000000063, decoded 705032767" in failures(fixtures, decoder(repo, CRATE.replace("64", "32")))
     assert "as field 3" in failures(fixtures, decoder(repo, CRATE.replace("tag = 2", "tag = 3")))
     assert "returned a depot.Lid" in failures(fixtures, decoder(repo, "message Lid { }", "depot.Lid"))
     assert "decoded nothing" in failures(fixtures, lambda data: {})
@@ -133,8 +134,9 @@ def test_values_added_to_an_enum_reach_the_test_and_an_older_closed_decoder_cope
 
 def test_altered_fixture_fails_its_test(repo):
     start(repo, CRATE)
-    (generations(repo, "depot.Crate")[0] / "typical.binpb").write_bytes(b"")
-    assert "typical.binpb is altered" in failures(cases(repo), decoder(repo, CRATE))
+    generations(repo, "depot.Crate")[0].write_bytes(b"")
+    with pytest.raises(LookupError, match="fixtures is altered"):
+        cases(repo)
 
 
 def test_null_values_in_lists_and_maps_match_their_json(repo):

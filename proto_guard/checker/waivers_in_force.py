@@ -68,7 +68,7 @@ def added_since(workspace: Workspace, commits: Iterable[str | None], waivers: Se
 
 
 def history_of(waivers: Iterable[Waiver], old: Compiler, new: Compiler) -> History:
-    return History(waivers, partial(_has, old), partial(_has, new))
+    return History(waivers, partial(defines, old), partial(defines, new))
 
 
 def _anywhere(waiver: Waiver) -> object:
@@ -97,7 +97,7 @@ def _unmatched(
     return less(today, earlier), less(earlier, today)
 
 
-def _has(side: Compiler, location: Location) -> bool:
+def defines(side: Compiler, location: Location) -> bool:
     """Whether the side defines that name there. Also true if the file does not compile."""
     path, name = location
     if path not in side.snapshot.ids:

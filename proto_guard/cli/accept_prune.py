@@ -17,11 +17,9 @@ from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.writing import write_all
 from proto_guard.errors import CannotJudge
 from proto_guard.fixtures.catalog import Catalog
-from proto_guard.fixtures.problems import damage
-from proto_guard.fixtures.store import Store
+from proto_guard.fixtures.store import Store, on_disk, read_store
 from proto_guard.fixtures.verify import Verification
 from proto_guard.report.phrases import count
-from proto_guard.sources.snapshot import DiskSnapshot
 from proto_guard.waivers.reading import subject
 
 
@@ -74,9 +72,10 @@ def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiv
     if not waivers:
         return {}
     assert workspace.settings.fixtures
-    store = Store(DiskSnapshot(workspace.root), workspace.settings.fixtures.dir).load()
+    top = workspace.settings.fixtures.dir
     try:
-        if any(problem.kind != "orphaned" for problem in damage(store)):
+        store = read_store(on_disk(workspace, top), top)
+        if Verification(Catalog(workspace), store).damage():
             why = "damaged fixtures may need it; see `proto-guard fixtures verify`"
             return dict.fromkeys(waivers, Need(why, in_doubt=True))
         known = _problems(workspace, store)
@@ -100,5 +99,5 @@ def _kept_for_fixtures(workspace: Workspace, waivers: list[Waiver]) -> dict[Waiv
 
 
 def _problems(workspace: Workspace, store: Store) -> set[tuple[str, str, str]]:
-    problems = Verification(Catalog(workspace), store).problems(lambda notices: None)
+    problems = Verification(Catalog(workspace), store).refuted()
     return {(problem.kind, problem.path, problem.message) for problem in problems}

@@ -127,8 +127,7 @@ def _fixtures(fixtures: ArgumentParser) -> None:
         _settings(action)
         return action
 
-    update = add("update", "write a new generation for each message that changed")
-    update.add_argument("--deepen", action="store_true", help="also give nested values to the roots that lack them")
+    update = add("update", "write the samples that today's schemas lack")
     update.add_argument(
         "--backfill",
         action="append",
@@ -137,7 +136,13 @@ def _fixtures(fixtures: ArgumentParser) -> None:
         help="also write the generations of past releases, such as 'tags:v*'; repeatable",
     )
     _messages(add("add", "keep captured messages, byte for byte, as fixtures"))
-    add("verify", "prove that the fixtures are current and untouched, and that every generation still decodes")
+    add("verify", "prove that the fixtures are current and untouched, and that every sample still decodes")
+    show = add("show", "print stored samples")
+    show.add_argument("names", nargs="*", metavar="FILE|NAME", help="only those of these files or messages")
+    crosscheck = add("crosscheck", "run a command in a checkout of the last release, on today's samples")
+    crosscheck.usage = "%(prog)s [--against SPEC] -- COMMAND..."
+    crosscheck.add_argument("words", nargs="+", metavar="COMMAND", help="such as `pytest -m golden`")
+    add("migrate", "rewrite fixtures of an earlier format")
     export = add("export", "write JSON Lines that tell tests in other languages what each fixture must decode to")
     export.add_argument("--out", type=Path, metavar="FILE", help="write here instead of to standard output")
     retire = add("retire", "accept the breaks and losses that verify reports, with a recorded reason")

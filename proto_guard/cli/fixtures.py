@@ -1,192 +1,232 @@
-"""`proto-guard fixtures`, and the parts of the hook and of the Action that follow their check."""
+"""`proto-guard fixtures`."""
 
 from __future__ import annotations
 
-import posixpath
+import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any
 
 from proto_guard import shell
-from proto_guard.checker.baselines import bases, compares_with_base, resolve_baselines
+from proto_guard.checker.baselines import bases
 from proto_guard.checker.options import Options
 from proto_guard.checker.versions import Version
-from proto_guard.checker.workspace import Workspace
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import guarded
-from proto_guard.cli.fixtures_add import add
-from proto_guard.cli.fixtures_export import export
+from proto_guard.cli.fixtures_hook import report, say
 from proto_guard.cli.reporting import warn
-from proto_guard.console import ProgressLine, printable, tell
+from proto_guard.console import ProgressLine, tell
 from proto_guard.errors import CannotJudge
-from proto_guard.findings.finding import Finding
+from proto_guard.files import path_inside, write_atomically
+from proto_guard.fixtures.archive import crosscheck_archive
+from proto_guard.fixtures.backfill import backfill as plan_backfill
+from proto_guard.fixtures.captures import Capturing
 from proto_guard.fixtures.catalog import Catalog, open_catalog
-from proto_guard.fixtures.fixed import Fixed
-from proto_guard.fixtures.fixer_advice import advice_after
-from proto_guard.fixtures.held import Held
-from proto_guard.fixtures.hook import update_commit
-from proto_guard.fixtures.layout import ExactDisk
-from proto_guard.fixtures.notes import chooser, pruning, retirement
+from proto_guard.fixtures.crosscheck import Crosscheck, old_versions
+from proto_guard.fixtures.export import exported
+from proto_guard.fixtures.fates import Fates
+from proto_guard.fixtures.migration import migration
+from proto_guard.fixtures.notes import Pruning, chooser, retirement
 from proto_guard.fixtures.plan import Plan
-from proto_guard.fixtures.problems import Problem, damage
-from proto_guard.fixtures.store import Store
-from proto_guard.fixtures.update import Scope, plan_update
+from proto_guard.fixtures.problems import RETIRE, Problem, damage
+from proto_guard.fixtures.shipped import Shipped
+from proto_guard.fixtures.show import shown
+from proto_guard.fixtures.store import Store, on_disk, read_store
+from proto_guard.fixtures.update import Update
 from proto_guard.fixtures.verify import Verification
+from proto_guard.replay.inputs import read_records
+from proto_guard.replay.lookup import find_message
 from proto_guard.report.phrases import count
+
+_NEED_GIT = ("update", "add", "crosscheck")
 
 
 def run(options: Options, action: str, verbose: bool, **arguments: Any) -> int:
     actions: dict[str, Callable[..., int]] = {
-        "update": _update_with_past,
-        "add": add,
+        "update": _update,
+        "add": _add,
         "verify": _verify,
+        "show": _show,
+        "export": _export,
+        "crosscheck": _crosscheck,
         "retire": _retire,
         "prune": _prune,
-        "export": export,
+        "migrate": _migrate,
     }
-    with open_catalog(options, ProgressLine(), needs_git=action in ("update", "add")) as catalog:
+    if action == "export" and (served := crosscheck_archive()):
+        return _write_lines(served.fates, **arguments)
+    with open_catalog(options, ProgressLine(), needs_git=action in _NEED_GIT) as catalog:
         return actions[action](catalog, _on_disk(catalog), **arguments)
-
-
-def _update_with_past(catalog: Catalog, store: Store, backfill: Sequence[str], deepen: bool) -> int:
-    if not backfill:
-        return _update(catalog, store, deepen)
-    from proto_guard.cli.fixtures_backfill import warn_of_past_breaks, write_past
-
-    write_past(catalog, store, backfill)
-    status = _update(catalog, _on_disk(catalog), deepen)
-    warn_of_past_breaks(catalog, _on_disk(catalog))
-    return status
 
 
 def _on_disk(catalog: Catalog) -> Store:
     top = catalog.fixtures.dir
-    return Store(ExactDisk(catalog.workspace.root, top), top)
+    return read_store(on_disk(catalog.workspace, top), top)
 
 
-def _update(catalog: Catalog, store: Store, deepen: bool) -> int:
-    workspace = catalog.workspace
-    _undo_fixers(catalog, store)
-    plan = plan_update(catalog, store, Held(workspace, resolve_baselines(workspace)), Scope(deepen=deepen)).plan
-    changed = plan.apply(workspace.root)
-    warn([*workspace.notices, *plan.notices])
-    left = Store(store.snapshot, store.top).load() if changed else store
-    problems = [it for it in damage(left) if it.kind != "orphaned"]
-    verdict = f"some fixtures in {plan.top} are damaged" if problems else f"the fixtures in {plan.top} are up to date"
-    _say(plan.describe(changed) or [verdict])
-    print("".join(f"\n{problem.text()}" for problem in problems), end="")
-    return int(bool(problems))
+def _apply(catalog: Catalog, plan: Plan, otherwise: str = "") -> None:
+    lines = plan.describe(plan.apply(catalog.workspace.root))
+    warn([*catalog.workspace.notices, *plan.notices])
+    catalog.workspace.notices.clear()
+    if lines or otherwise:
+        say(lines or [otherwise])
 
 
-def _undo_fixers(catalog: Catalog, store: Store) -> None:
-    """Before anything is planned, so that no generation is taken for damaged and replaced."""
-    fixed = Fixed(catalog, store)
-    fixed.look_at([*store.load().paths, *catalog.fixtures.sample_paths])
-    plan = Plan(store.top)
-    plan.restore(fixed.originals)
-    if restored := plan.describe(plan.apply(catalog.workspace.root)):
-        _say(restored)
-    _advise(advice_after(catalog, fixed.paths))
+def _refuse(problems: Iterable[Problem], outcome: str) -> None:
+    if found := list(problems):
+        raise CannotJudge(
+            f"{outcome}, because the fixtures have {count(len(found), 'problem')}: {found[0].message}",
+            "run `proto-guard fixtures verify`, and mend what it reports",
+        )
 
 
-def _with_fixers_named(catalog: Catalog, store: Store, problems: list[Problem]) -> list[Problem]:
-    fixed = Fixed(catalog, store)
-    fixed.look_at(problem.path for problem in problems if problem.kind in ("altered", "stale"))
-    _advise(advice_after(catalog, fixed.paths))
-    return list(map(fixed.explained, problems))
+def _update(catalog: Catalog, store: Store, backfill: Sequence[str]) -> int:
+    workspace, shipped = catalog.workspace, Shipped(catalog.workspace)
+    if problems := list(damage(workspace, store, shipped, workspace.parents)):
+        return report(problems, sys.stdout)  # new samples would hide the loss
+    if backfill:
+        catalog.compile(catalog.paths)  # a mistake in today's schemas must stop the run before anything is written
+        _apply(catalog, plan_backfill(catalog, store, backfill), "those releases have all their generations")
+        store = _on_disk(catalog)
+    update = Update(catalog, store, shipped)
+    _apply(catalog, update.plan, f"the fixtures in {store.top} are up to date")
+    if backfill and (problems := list(Verification(catalog, update.store).refuted())):
+        ways = count(len(problems), "way")
+        verify = "`proto-guard fixtures verify` lists them, and fails until you mend them or accept them with"
+        warn([f"today's schemas break past generations in {ways}. {verify} {RETIRE}"])
+    return 0
+
+
+def _add(
+    catalog: Catalog, store: Store, inputs: Sequence[str], message: str, file: Path | None, delimited: bool
+) -> int:
+    found = find_message(catalog.workspace, message, file)
+    capturing = Capturing(catalog, store, found)
+    plan = capturing.plan(read_records(inputs, delimited=delimited))
+    repeats = f"{count(capturing.repeats, 'message')} skipped as already kept"
+    if not capturing.samples:
+        print(f"nothing was added: {repeats}")
+        return 0
+    plan.notices += filter(None, [capturing.doubt])
+    _apply(catalog, plan)
+    kept = f"kept {count(len(capturing.samples), 'message')} of {found.full_name}"
+    say([f"{kept}; {repeats}" if capturing.repeats else kept])
+    if not any(samples.is_captured for sets in store.sets.values() for samples in sets):
+        tell("note", "captures will be committed as they are, so make sure that they hold no secrets or personal data")
+    return 0
 
 
 def _verify(catalog: Catalog, store: Store, baselines: Sequence[Version] | None = None) -> int:
-    problems = _with_fixers_named(catalog, store, Verification(catalog, store).problems(warn, baselines))
-    status = _report(problems, sys.stdout)
-    samples = count(sum(len(generation.samples) for generation in store.generations.values()), "fixture")
+    verification = Verification(catalog, store, baselines)
+    problems = verification.problems()
+    warn(verification.notices)
+    status = report(problems, sys.stdout)
     verdict = count(len(problems), "problem") if problems else "all verified"
-    print(f"{samples} in {count(len(store.generations), 'generation')}: {verdict}")
+    print(f"{count(len(store.samples()), 'fixture')} in {count(len(store.generations), 'generation')}: {verdict}")
     return status
+
+
+def _show(catalog: Catalog, store: Store, names: Sequence[str]) -> int:
+    for line in shown(catalog, store, names):
+        say([line])
+    return 0
+
+
+def _export(catalog: Catalog, store: Store, out: Path | None) -> int:
+    if out and path_inside(out, catalog.workspace.root / store.top):
+        raise CannotJudge(f"{out} lies in {store.top}, which holds only fixtures", "give --out another place")
+    verification = Verification(catalog, store)
+    _refuse(verification.problems(), "nothing was exported")
+    warn(verification.notices)
+    return _write_lines(Fates(verification.store, lambda: catalog), out)
+
+
+def _write_lines(fates: Fates, out: Path | None) -> int:
+    if out and out.exists() and not out.is_file():
+        raise CannotJudge(f"{out} is not a regular file", "give --out a file's name, or use standard output")
+    lines = [f"{json.dumps(line, separators=(',', ':'))}\n" for line in exported(fates)]
+    if out:
+        write_atomically(out, "".join(lines).encode())
+        print(f"wrote {count(len(lines), 'fixture')} to {out}")
+    else:
+        sys.stdout.writelines(lines)
+    return 0
+
+
+def _crosscheck(catalog: Catalog, store: Store, words: Sequence[str]) -> int:
+    """It reports on stderr, as stdout is the command's."""
+    workspace = catalog.workspace
+    versions = old_versions(workspace)
+    verification = Verification(catalog, store, [])
+    _refuse(verification.damage() or verification.stale(), "nothing was run")
+    warn(workspace.notices)
+    failed = 0
+    for version in versions:
+        crosscheck = Crosscheck(catalog, verification.store, version)
+        workspace.progress("")
+        warn(crosscheck.notices)
+        tell("crosscheck", f"running `{shell.command(*words)}` in {version.label}")
+        status, has_asked = crosscheck.run(words)
+        is_misread = report(crosscheck.misreadings(), sys.stderr)
+        if status or is_misread:
+            why = f"the command exited with {status}" if status else "its schema misreads them"
+            tell("crosscheck", f"{version.label} fails on today's samples: {why}")
+            failed = 1
+        elif has_asked:
+            tell("crosscheck", f"{version.label} passes on today's samples")
+        else:
+            warn([f"in {version.label} the command used neither @golden nor `fixtures export`, so it read no sample"])
+    return failed
 
 
 def _retire(catalog: Catalog, store: Store, names: Sequence[str], reason: str) -> int:
     if not reason.strip():
         raise CannotJudge("--reason is empty", "say why the old data no longer matters")
-    chosen = chooser(store, names)
-    problems = Verification(catalog, store).problems(warn)
-    retired = [it for it in problems if (it.breach or it.folders) and chosen(it.symbol)]
-    plan = retirement(store, retired, reason.strip())
-    lines = plan.describe(plan.apply(catalog.workspace.root))
-    _say([*(f"retired: {problem.message}" for problem in retired), *lines] or ["there is nothing to retire"])
+    chosen, verification = chooser(store, names), Verification(catalog, store)
+    retired = [it for it in verification.damage() or verification.refuted() if chosen(it.symbol)]
+    if retired:
+        say([f"retired: {problem.message if problem.symbol else problem.path}" for problem in retired])
+    _apply(catalog, retirement(store, retired, reason.strip()), "there is nothing to retire")
     return 0
 
 
 def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reason: str | None, dry_run: bool) -> int:
     if keep < 0:
         raise CannotJudge("--keep is negative", "give the number of past generations to keep")
-    may_hide_breaks = dry_run or bool((reason or "").strip())
-    plan = pruning(catalog, store, chooser(store, names), keep, reason, may_hide_breaks)
+    verification = Verification(catalog, store)
+    _refuse(verification.damage() or verification.stale(), "nothing was pruned")
+    pruning = Pruning(catalog, verification.store, chooser(store, names), keep)
     if dry_run:
-        lines = [f"would remove {folder}" for folder in dict.fromkeys(map(posixpath.dirname, plan.removals))]
-    else:
-        lines = plan.describe(plan.apply(catalog.workspace.root))
-    _say(lines or ["there is nothing to prune"])
+        say([f"would remove {it}" for it in pruning.described()] or ["there is nothing to prune"])
+        return 0
+    reason = (reason or "").strip()
+    for problem in (it for it in (() if reason else verification.refuted()) if it.symbol in pruning.names):
+        raise CannotJudge(
+            f"pruning would hide what `verify` reports: {problem.message}",
+            "mend that first, or say with `--reason TEXT` why the old data no longer matters",
+        )
+    _apply(catalog, pruning.plan(reason), "there is nothing to prune")
     return 0
 
 
-# The hook reports on stderr, so that stdout stays one document in every --format.
-
-
-def verify_pushed(workspace: Workspace) -> tuple[int, list[str]]:
-    """Returns the exit code, and the notices that it has printed."""
-    catalog = Catalog(workspace)
-    store = Store(workspace.candidate.snapshot, catalog.fixtures.dir)
-    verification = Verification(catalog, store)
-    is_guarded = not workspace.every_break_blocks or compares_with_base(workspace)
-    problems = verification.problems(warn, bases(workspace) if is_guarded else [])
-    return _report(_with_fixers_named(catalog, store, problems), sys.stderr), verification.notices
-
-
-def update_for_commit(
-    workspace: Workspace, baselines: Sequence[Version], findings: Sequence[Finding]
-) -> tuple[int, list[str]]:
-    """Likewise."""
-    assert workspace.settings.fixtures
-    outcome = update_commit(workspace, baselines, findings)
-    written, add_command = outcome.written, outcome.add_command
-    warn(outcome.notices, [f"removed the trial {name}" for name in outcome.removed])
-    _advise(outcome.advice)
-    if add_command:
-        state = "were updated, and are" if written else "are"
-        lines = [f"the golden fixtures {state} not in the commit yet. From the top of the repository, run:"]
-        lines += ["", f"    {add_command}", "", "and commit again. With `git commit PATH`, name those paths too."]
-        _say(lines, sys.stderr)
-    elif written:
-        tell("note", f"{count(len(written), 'fixture file')} on disk differed from the index, and no longer do")
-    needs_a_look = add_command or (written and not workspace.options.staged)
-    status = _report(outcome.problems, sys.stderr) or int(bool(needs_a_look))
-    if outcome.is_refuted:
-        add = shell.command("git", "add", shell.pathspec(workspace.settings.fixtures.dir))
-        lines = ["the golden fixtures refute this commit, so none was written."]
-        lines.append(f"To retire a break, run `proto-guard fixtures update` first, and `{add}` afterwards.")
-        _say(lines, sys.stderr)
-    return status, [*outcome.notices, *(["\n".join(outcome.advice)] if outcome.advice else [])]
-
-
-def _advise(lines: Sequence[str]) -> None:
-    """Not through `warn`, which would indent the line that is to be pasted."""
-    if lines:
-        _say([f"warning: {lines[0]}", *lines[1:], ""], sys.stderr)
-
-
-def _say(lines: Sequence[str], stream: TextIO | None = None) -> None:
-    print("\n".join(map(printable, lines)), file=stream)
-
-
-def _report(problems: Sequence[Problem], stream: TextIO) -> int:
-    print("".join(f"{problem.text()}\n" for problem in problems), end="", file=stream)
-    return int(bool(problems))
+def _migrate(catalog: Catalog, store: Store) -> int:
+    _refuse(Verification(catalog, store).damage(), "nothing was migrated")
+    plan = migration(catalog, store)
+    changed = plan.apply(catalog.workspace.root)
+    warn(plan.notices)
+    if not changed:
+        print(f"the fixtures in {store.top} need no migration")
+        return 0
+    written = [f"wrote {path}" for path in changed if path in plan.writes]
+    add = shell.command("git", "add", shell.pathspec(store.top))
+    say([*written, f"removed {count(len(changed) - len(written), 'file')} of format 1; from the top, run `{add}`"])
+    return 0
 
 
 def _verify_event() -> int:
-    """Private, for the Action. `--against ci` will not do, because that flag makes every generation held."""
+    """Private, for the Action. `--against ci` will not do, because with that flag every file counts as shipped."""
     options = parse(["fixtures", "verify", *sys.argv[1:]])[1]["options"]
     with open_catalog(options, ProgressLine(), needs_git=True) as catalog:
         return _verify(catalog, _on_disk(catalog), bases(catalog.workspace))

@@ -11,7 +11,6 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import is_within
 from proto_guard.config.pre_commit import HOOKS, hooks_in, hooks_table, hooks_text
 from proto_guard.files import OWN_FILE
-from proto_guard.fixtures.exclusion import matches
 
 
 class HookEntry:
@@ -23,7 +22,15 @@ class HookEntry:
         self._patterns = [table.get("exclude") for table in (top, *ours)]
 
     def excludes(self, path: str) -> bool:
-        return any(matches(pattern, path) for pattern in self._patterns)
+        return any(_matches(pattern, path) for pattern in self._patterns)
+
+
+def _matches(pattern: object, path: str) -> bool:
+    """As pre-commit applies `exclude`."""
+    try:
+        return isinstance(pattern, str) and bool(re.search(pattern, path))
+    except re.error:
+        return False
 
 
 def exclusion_advice(workspace: Workspace, refused: Iterable[str]) -> str | None:

@@ -127,9 +127,9 @@ def _keep_fixtures(checked: Checked) -> tuple[int, list[str]]:
     if not workspace.settings.fixtures:
         return 0, []
 
-    from proto_guard.cli.fixtures import update_for_commit, verify_pushed
+    from proto_guard.cli.fixtures_hook import update_for_commit, verify_pushed
 
     sys.stdout.flush()
     if workspace.event.kind == "push":
         return verify_pushed(workspace)
-    return update_for_commit(workspace, checked.baselines, checked.verdict.findings)
+    return update_for_commit(workspace, checked.baselines)

@@ -55,6 +55,8 @@ def run(fixtures: bool) -> int:
         if setup.plan:
             written += _write_fixtures(repository.root, setup.plan)
         _tell_remarks(setup)
+        if setup.first_test:
+            _say(["", "a first test, to save as test_golden.py and run with pytest:", "", *setup.first_test, ""])
         if not setup.has_fixtures:
             _say(["", "optional: `proto-guard init --fixtures` also keeps sample bytes of every version, for tests"])
         _name_next_step(repository, written, setup)
@@ -67,6 +69,7 @@ class _Setup:
     def __init__(self, repository: Repository, snapshot: Snapshot, with_fixtures: bool) -> None:
         root, origin = repository.root, installed_from()
         self.plan: Plan | None = None
+        self.first_test: list[str] = []
         folders: Sequence[Folder] = ()
         workspace = None
         try:
@@ -81,15 +84,14 @@ class _Setup:
         if workspace:
             workspace = _with_configuration(workspace, configuration)
             if with_fixtures:
-                from proto_guard.init.fixtures import first_generations, with_table
+                from proto_guard.init.fixtures import first_fixtures, with_table
 
                 configuration = with_table(root, configuration, len(judged_paths(workspace)))
                 workspace = _with_configuration(workspace, configuration)
-                self.plan = first_generations(workspace)
+                self.plan, self.first_test = first_fixtures(workspace)
             self.account = _account(workspace, folders)
-        fixtures = workspace.settings.fixtures if workspace else None
-        self.has_fixtures = bool(fixtures)
-        self.hook = hook_setup(repository, origin, fixtures)
+        self.has_fixtures = bool(workspace and workspace.settings.fixtures)
+        self.hook = hook_setup(repository, origin)
         self.steps = [configuration, self.hook.step, _workflow(root, found, origin)]
 
 

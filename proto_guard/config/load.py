@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _REMOVALS: tuple[Literal["never", "deprecated"], ...] = ("never", "deprecated")
 _POLICY_KEYS = ("level", "readers", "rules", "languages", "json_readers")
-_ROOT_KEYS = ("fail_on", "against", "shipped", "allow_removal", "protected_options", "allow", "fixtures")
+_ROOT_KEYS = ("fail_on", "against", "shipped", "allow_removal", "protected_options", "allow", "fixtures", "payloads")
 _KEYS = (*_POLICY_KEYS, "roots", "include", "exclude", "override", "lineage", *_ROOT_KEYS)
 _MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
 _LONG_KEY = r"""(?m)(?:^|^[ \t]*\[\[?|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
@@ -149,6 +149,7 @@ def _settings(base: Path, file: Path, table: Table) -> Settings:
         lineages=[_lineage(lineage) for lineage in table.tables("lineage")],
         waivers=[_waiver(allow) for allow in table.tables("allow")],
         fixtures=_fixtures(table.table("fixtures")) if "fixtures" in table.data else None,
+        payloads=_payloads(table.table("payloads")),
     )
 
 
@@ -223,12 +224,17 @@ def _fixtures(table: Table) -> FixtureSettings:
 
 
 def _sample_values(table: Table) -> dict[str, Any]:
-    values = {}
-    for name, value in table.data.items():
-        if "." not in name.lstrip("."):
-            raise table.error(name, "is no field's full name", 'put the name in quotes: "depot.Crate.id" = "..."')
-        values[name.lstrip(".")] = _with_dates_as_text(value)
-    return values
+    return {_field_name(table, name): _with_dates_as_text(value) for name, value in table.data.items()}
+
+
+def _payloads(table: Table) -> dict[str, list[str]]:
+    return {_field_name(table, name): [it.lstrip(".") for it in table.texts(name)] for name in table.data}
+
+
+def _field_name(table: Table, key: str) -> str:
+    if "." not in key.lstrip("."):
+        raise table.error(key, "is no field's full name", 'put the name in quotes: "depot.Crate.id" = ...')
+    return key.lstrip(".")
 
 
 def _with_dates_as_text(value: Any) -> Any:

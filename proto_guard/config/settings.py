@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from proto_guard.config.globs import Globs, is_within
@@ -69,6 +70,7 @@ class Settings(NamedTuple):
     lineages: Sequence[Lineage] = ()
     waivers: Sequence[Waiver] = ()
     fixtures: FixtureSettings | None = None
+    payloads: Mapping[str, Sequence[str]] = MappingProxyType({})  # the messages that a field carries, by its full name
     folder: str = ""  # where a project's file lies, from the repository's root
     projects: Sequence[Settings] = ()  # those of the files in folders below, the outermost first
     buf: BufWorkspace | None = None

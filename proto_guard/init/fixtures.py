@@ -1,4 +1,4 @@
-"""`proto-guard init --fixtures`: the `[fixtures]` table and the first generations."""
+"""`proto-guard init --fixtures`: the `[fixtures]` table and the first samples."""
 
 from __future__ import annotations
 
@@ -6,20 +6,27 @@ import itertools
 import os
 from pathlib import Path
 
-from proto_guard.checker.baselines import resolve_baselines
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.load import load_settings, parse_toml
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, encode_like, inside, read_if_present
 from proto_guard.fixtures.catalog import Catalog
-from proto_guard.fixtures.held import Held
-from proto_guard.fixtures.layout import ExactDisk
 from proto_guard.fixtures.plan import Plan
-from proto_guard.fixtures.store import Store
-from proto_guard.fixtures.update import Scope, plan_update
+from proto_guard.fixtures.shipped import Shipped
+from proto_guard.fixtures.store import on_disk, read_store
+from proto_guard.fixtures.update import Update
 from proto_guard.init.step import Step
 
-_MOST_SCHEMAS = 1000  # more would take minutes, and write tens of thousands of files
+_MOST_SCHEMAS = 1000  # more would take minutes
+_FIRST_TEST = """\
+from proto_guard.testing import golden
+
+
+@golden("{name}")
+def test_decodes(fixture):
+    decoded = fixture.values  # put your own code here: my_decoder(fixture.data)
+    fixture.check(decoded)
+"""
 
 
 def with_table(root: Path, step: Step, schemas: int) -> Step:
@@ -64,12 +71,13 @@ def _free_folder(root: Path) -> str:
     return next(parent + name for name in names if not os.path.lexists(root / parent / name))
 
 
-def first_generations(workspace: Workspace) -> Plan:
-    """What `fixtures update` would write. Nothing is written yet."""
+def first_fixtures(workspace: Workspace) -> tuple[Plan, list[str]]:
+    """What `fixtures update` would write, and the lines of a first test. Nothing is written yet."""
     catalog = Catalog(workspace)
     top = catalog.fixtures.dir
     inside(workspace.root, top)
-    store = Store(ExactDisk(workspace.root, top), top)
-    plan = plan_update(catalog, store, Held(workspace, resolve_baselines(workspace)), Scope()).plan
-    workspace.progress("")
-    return plan
+    update = Update(catalog, read_store(on_disk(workspace, top), top), Shipped(workspace))
+    sets = update.store.sets
+    if not (largest := max(sets, key=lambda it: len(update.store.samples(sets[it])), default=None)):
+        return update.plan, []
+    return update.plan, _FIRST_TEST.format(name=largest[1]).splitlines()

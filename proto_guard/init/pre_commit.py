@@ -1,4 +1,4 @@
-"""What `init` does with pre-commit's configuration: the entry, the hook types and the `exclude:` for fixtures."""
+"""What `init` does with pre-commit's configuration: the entry and the hook types."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ import textwrap
 from collections.abc import Sequence
 
 from proto_guard.config.pre_commit import HOOKS, parse_hooks
-from proto_guard.config.settings import FixtureSettings
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, encode_like, read_if_present
-from proto_guard.fixtures.exclusion import Exclusion
 from proto_guard.init import texts
 from proto_guard.init.hook import HOOK_TYPES, Hooks, with_entry, with_hook_types
 from proto_guard.init.origin import Origin
@@ -30,7 +28,7 @@ class HookSetup(NamedTuple):
     remarks: Sequence[str] = ()
 
 
-def hook_setup(repository: Repository, origin: Origin | None, fixtures: FixtureSettings | None) -> HookSetup:
+def hook_setup(repository: Repository, origin: Origin | None) -> HookSetup:
     root = repository.root
     original = read_if_present(root, HOOKS) or b""
     is_link = (root / HOOKS).is_symlink()
@@ -40,10 +38,7 @@ def hook_setup(repository: Repository, origin: Origin | None, fixtures: FixtureS
         step = _by_hand(origin).warning(failure.cause)
         return HookSetup(step, _install([_COMMIT, _MERGE]))
     step = _with_hook(original, origin, is_link)
-    setup = _with_hook_types(step, original, is_link, _installed_types(repository))
-    if fixtures:
-        return setup._replace(step=_sparing_fixtures(setup.step, original, fixtures, is_link))
-    return setup
+    return _with_hook_types(step, original, is_link, _installed_types(repository))
 
 
 def _installed_types(repository: Repository) -> set[str]:
@@ -115,14 +110,3 @@ def _remarks(hooks: Hooks, added: Sequence[str], guarded: Sequence[str]) -> list
 
 def _install(hook_types: Sequence[str]) -> str:
     return " ".join([_PLAIN_INSTALL, *(f"-t {it}" for it in hook_types)])
-
-
-def _sparing_fixtures(step: Step, original: bytes, fixtures: FixtureSettings, is_link: bool) -> Step:
-    """The step, also with the `exclude:` that keeps other hooks from rewriting fixtures."""
-    exclusion = Exclusion(decode_text(step.data or original), fixtures)
-    if exclusion.is_complete:
-        return step
-    edited = None if is_link else exclusion.applied()
-    if edited is None:
-        return step.warning("other hooks may rewrite the fixtures. " + "\n".join(filter(None, exclusion.instructions)))
-    return step.edited("its `exclude:` now spares the fixtures", encode_like(HOOKS, edited, original))

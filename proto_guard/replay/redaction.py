@@ -36,6 +36,10 @@ class Redaction:
         """What a parser said of a whole message. It quotes values, and whole lines."""
         return WITHHELD if not words.startswith(NOT_JSON) and self._may_hold_secret(self._roots) else words
 
+    @property
+    def may_hold_secret(self) -> bool:
+        return self._may_hold_secret(self._roots)
+
     def sight(self, sight: Sight, *, is_binary: bool) -> Sight:
         path = self._secret_at(sight.path)
         if path is None:

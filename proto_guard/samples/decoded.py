@@ -22,6 +22,19 @@ class TypeUrl(str):
     sample: Sample
 
 
+class Carried(bytes):
+    """The value of a `bytes` field, which remembers what it encodes."""
+
+    message: Message
+    sample: Sample
+
+
+def carry(message: Message, sample: Sample) -> Carried:
+    data = Carried(encode(sample))
+    data.message, data.sample = message, sample
+    return data
+
+
 def pack(holder: Message, message: Message, sample: Sample, url: str | None = None) -> Sample:
     """A sample of `holder`, which is Any."""
     name = TypeUrl(url or f"type.googleapis.com/{message.full_name}")
@@ -85,5 +98,5 @@ def occurrences(sample: Sample) -> Iterator[tuple[Field, Value]]:
     for field, values in sample.items():
         for value in values:
             yield field, value
-            if isinstance(value, dict | TypeUrl):
+            if isinstance(value, dict | TypeUrl | Carried):
                 yield from occurrences(value if isinstance(value, dict) else value.sample)

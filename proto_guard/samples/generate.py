@@ -1,252 +1,232 @@
-"""A few samples of a message that between them set every field, oneof arm and enum value."""
+"""Small samples of a message that between them try each field in every way that a decoder can get wrong.
+
+Each field has a *lane*: the values that it takes, one for each sample. The lanes of a message run side by side, but
+those of one oneof run one after another.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
 from proto_guard.errors import CannotJudge
-from proto_guard.samples.decoded import ANY, pack
-from proto_guard.samples.scalars import Style, further_limits, has_json_form, is_number, scalar, well_known
+from proto_guard.samples.decoded import ANY, carry, pack
+from proto_guard.samples.positions import Choices, Position, Positions, contents, value_field
+from proto_guard.samples.scalars import Style, further_limits, has_json_form, has_limits, scalar, well_known
 from proto_guard.samples.values import Sample, Value
-from proto_guard.schema.model import Enum, Field, Message
+from proto_guard.schema.model import Element, Field, Message
 
-MAX_VALUES = 200_000  # in the samples of one message
+MAX_VALUES = 200_000  # in one message that has only what it cannot be without
 MAX_DEPTH = 64  # runtimes stop parsing at 100
-SMALL_ENUM = 6  # a larger enum's values are spread over samples once, not in each message that holds it
-_EMBEDDED_FIELDS = 4  # of a type that has samples of its own
-_DEEPEST_OPTIONAL = 3
-_OPTIONAL_VALUES = 1_000
-Given = Callable[[Field], "list[Value] | None"]  # the values that the user has chosen for a field
-_STYLES: tuple[Style, ...] = ("typical", "lowest", "highest")
+_STYLES: tuple[Style, ...] = ("typical", "lowest", "highest", "zeros", "partial")
+_FEW_VALUES = ("bool", "enum")
+_FEW_FIELDS = 4  # of a message that is filled elsewhere
+_SMALL_ENUM = 8  # a larger enum's values are tried in one field, not in each that holds it
+_NEXT = 100  # what sets the values of one element of a list apart from those of the one before
 
-
-def can_exist(message: Message) -> bool:
-    """False if its required fields lead round in a circle, or to an opaque type."""
-    sound: set[Message] = set()
-    path = [message]
-    while path:
-        if path[-1].is_opaque:
-            return False
-        needed = (field.message for field in path[-1].fields if field.required and field.message)
-        following = next((inner for inner in needed if inner not in sound), None)
-        if following in path:
-            return False
-        if following:
-            path.append(following)
-        else:
-            sound.add(path.pop())
-    return True
-
-
-def value_field(field: Field) -> Field:
-    """The field itself, or a map's value."""
-    return field.entry.fields[1] if field.entry else field
-
-
-def is_settable(field: Field) -> bool:
-    inner = value_field(field).message
-    in_message_set = field.is_extension and field.owner.proto.options.message_set_wire_format
-    return not in_message_set and (not inner or can_exist(inner))
-
-
-def settable_fields(message: Message) -> list[Field]:
-    """In number order, with the extensions in its own file."""
-    extensions = [it for it in message.file.all_extensions if it.owner is message] if message.extension_ranges else []
-    return sorted(filter(is_settable, [*message.fields, *extensions]), key=lambda field: field.number)
-
-
-def _choices(field: Field) -> list[int]:
-    """A bool's or an enum's values, the default last."""
-    if not field.enum:
-        return [1, 0]
-    first, *rest = dict.fromkeys(value.number for value in field.enum.values)
-    return [*rest, first] if len(rest) < SMALL_ENUM else [rest[0], rest[len(rest) // 2], rest[-1], first]
-
-
-def _is_written(field: Field, value: Value) -> bool:
-    """Encoders leave out a zero that has no presence."""
-    return bool(value) or field.has_presence or field.repeated or field.in_map
+Lane = Iterator[Sample]  # each with one field
+# Of a field, an enum value, or a field with the type that it carries.
+IsWanted = Callable[[Element, Message | None], bool]
 
 
 class Generator:
-    """`sampled` says which types have samples of their own, and so need only a few fields set here.
+    """It tries only what is wanted, and all that lies behind a wanted field."""
 
-    With `bare`, an embedded message gets only what it cannot be without, and the caller fills it.
-    """
+    def __init__(self, positions: Positions, choices: Choices, is_wanted: IsWanted) -> None:
+        self._top = positions.top
+        self._choices = choices
+        self._is_wanted = is_wanted
+        self._enum_holders: dict[object, tuple[Position, Field]] = {}
+        self._busy: set[Position] = set()  # those with something wanted in or below them
+        self._values_made = 0
+        self._is_packing = False
+        for position in positions.all:
+            for field in choices.fields(position.message):
+                if enum := value_field(field).enum:
+                    self._enum_holders.setdefault(enum.identity, (position, field))
+        for position in reversed(positions.all):
+            fields = choices.fields(position.message)
+            if position in self._busy or any(self._wants_any(position, field) for field in fields):
+                self._busy.update(filter(None, (position, position.parent)))
 
-    def __init__(self, root: Message, sampled: Callable[[Message], bool], given: Given, *, bare: bool = False) -> None:
-        self._root = root
-        self._sampled = sampled
-        self.given = given
-        self._bare = bare
-        self._serial = 0
-        self._packing = False
+    def samples(self) -> Iterator[tuple[str, Sample]]:
+        """Each with its name."""
+        is_new = self._is_wanted(self._top.message, None)
+        for style in _STYLES:
+            for number, sample in enumerate(self._of_position(self._top, style, is_new), 1):
+                yield style if number == 1 else f"{style}-{number}", sample
 
-    @property
-    def values_made(self) -> int:
-        return self._serial
+    def _wants_any(self, position: Position, field: Field) -> bool:
+        payloads = (self._is_wanted(field, it) for it in self._choices.payloads(field))
+        return self._is_wanted(field, None) or any(payloads) or bool(self._enum_numbers(position, field, False))
 
-    def samples(self) -> dict[str, Sample]:
-        root = self._root
-        fields = settable_fields(root)
-        arms = {oneof: [field for field in fields if field.oneof is oneof] for oneof in root.oneofs}
-        patterns = _patterns([field for field in fields if is_patterned(field) and self.given(field) is None])
-        limits = any(is_number(value_field(field).kind) or _has_limits(field) for field in fields)
-        whole_rounds = len(_STYLES) if limits else 1
-        rounds = max(whole_rounds, *map(len, arms.values()), *map(len, patterns.values()), 1)
-
-        samples = {}
-        for turn in range(rounds):
-            whole = turn < whole_rounds
-            style = _STYLES[turn] if whole else "typical"
-            sample: Sample = {}
-            for field in fields:
-                if field.oneof:
-                    own = arms[field.oneof]
-                    if own[turn % len(own)] is field and (whole or turn < len(own)):
-                        self.set(sample, field, "typical" if turn < len(own) else style, 0)
-                elif field in patterns and (whole or turn < len(patterns[field])):
-                    value = patterns[field][turn % len(patterns[field])]
-                    sample[field] = [value] if _is_written(field, value) else []
-                elif turn == 0 or self._is_always_set(field) or (whole and _varies_by_style(field)):
-                    self.set(sample, field, style, 0)
-            samples[style if whole else f"more-{turn - whole_rounds + 1}"] = sample
-        samples["zeros"] = {}
+    def _of_position(self, position: Position, style: Style, is_new: bool) -> Iterator[Sample]:
+        """`is_new` says that all of it is wanted."""
+        if not is_new and position not in self._busy:
+            return
+        fields = self._choices.fields(position.message)
+        wanted = [field for field in fields if is_new or self._is_wanted(field, None)]
+        if style == "partial":
+            yield from self._partial(position, wanted, is_new)
+        lanes: dict[object, list[Lane]] = {}
         for field in fields:
-            if not field.oneof or arms[field.oneof][0] is field:
-                self.set(samples["zeros"], field, "zeros", 0)
-        return samples
+            # A new field is tried among its neighbours.
+            is_beside = style == "typical" and bool(wanted) and not field.oneof and field.kind != "message"
+            is_wanted = is_new or self._is_wanted(field, None)
+            lanes.setdefault(field.oneof or field, []).append(self._lane(position, field, style, is_wanted, is_beside))
+        rows = zip_longest(*map(chain.from_iterable, lanes.values()), fillvalue={})
+        is_empty = True
+        for row in rows:
+            is_empty = False
+            yield self._whole(position, style, {field: values for part in row for field, values in part.items()})
+        if is_empty and is_new and style in ("typical", "zeros"):
+            yield self._whole(position, style, {})
 
-    def holding(self, field: Field, numbers: Iterable[int] | None = None) -> Sample:
-        """The least message with this field set: to these enum values, or to typical ones."""
-        sample = self._message(self._root, "zeros", 0)
-        if numbers is None:
-            if is_settable(field):
-                self.set(sample, field, "typical", 0)
-        elif field.entry:
+    def _partial(self, position: Position, wanted: list[Field], is_new: bool) -> Iterator[Sample]:
+        """With nothing set; and of each two fields that values alone do not tell apart, with one and not the other."""
+        if is_new:
+            yield self._whole(position, "zeros", {})
+        alike = [it for it in wanted if not it.oneof and (it.has_presence or it.repeated or it.kind in _FEW_VALUES)]
+        for bit in range((len(alike) - 1).bit_length() if alike else 0):
+            for side in (0, 1):
+                chosen = (field for rank, field in enumerate(alike) if rank >> bit & 1 == side)
+                yield self._whole(position, "zeros", {it: self._plain(it, "typical", position.rank) for it in chosen})
+
+    def _whole(self, position: Position, style: Style, sample: Sample) -> Sample:
+        return self._least(position.message, style, position.rank) | sample
+
+    def _lane(self, position: Position, field: Field, style: Style, is_wanted: bool, is_beside: bool) -> Lane:
+        salt = position.rank
+        rows: Iterable[list[Value]] = ()
+        if messages := contents(field, self._choices):
+            rows = chain.from_iterable(self._inside(position, field, it, style, is_wanted) for it in messages)
+        elif style == "typical" and (numbers := self._enum_numbers(position, field, is_wanted)):
+            is_list = field.repeated and not field.entry
+            groups = [[*numbers, numbers[0]]] if is_list else [[number, numbers[0]] for number in numbers]
+            rows = (self._held(field, group, style, salt) for group in groups)
+        elif (is_wanted or is_beside) and self._differs_in(field, style):
+            rows = [self._plain(field, style, salt)]
+        return ({field: values} for values in rows)
+
+    def _differs_in(self, field: Field, style: Style) -> bool:
+        if style in ("typical", "zeros"):
+            return True
+        return style != "partial" and self._choices.given(field) is None and has_limits(value_field(field))
+
+    def _enum_numbers(self, position: Position, field: Field, is_wanted: bool) -> list[int]:
+        """Those to try here, the default last."""
+        enum = value_field(field).enum
+        if not enum or self._choices.given(field) is not None:
+            return []
+        if len(enum.values) > _SMALL_ENUM and self._enum_holders[enum.identity] != (position, field):
+            return []
+        values = [value for value in enum.values if is_wanted or self._is_wanted(value, None)]
+        return list(dict.fromkeys(value.number for value in reversed(values)))
+
+    def _inside(
+        self, outer: Position, field: Field, message: Message, style: Style, is_new: bool
+    ) -> Iterator[list[Value]]:
+        is_new = is_new or (message in self._choices.payloads(field) and self._is_wanted(field, message))
+        salt = _inner_salt(field, outer.rank)
+        samples: Iterable[Sample] = ()
+        if position := outer.inner.get((field, message.identity)):
+            samples = self._of_position(position, style, is_new)
+        elif is_new and style in ("typical", "zeros"):
+            samples = [self._few(message, style, salt)]
+        for turn, sample in enumerate(samples):
+            further = [self._few(message, style, salt + _NEXT)] if style == "typical" and field.repeated else []
+            items = [_as_value(field, message, it) for it in (sample, *(() if turn else further))]
+            yield self._held(field, items, style, outer.rank)
+
+    def _plain(self, field: Field, style: Style, salt: int, depth: int = 0) -> list[Value]:
+        """A field's values, with little in any message among them."""
+        if (given := self._choices.given(field)) is not None:
+            return given
+        first = self._value(field, style, salt, depth)
+        if not field.repeated or style == "zeros" or depth:
+            return self._held(field, [first], style, salt)
+        kind = value_field(field).kind
+        second, third = (self._value(field, "typical", salt + _NEXT * step, depth) for step in (1, 2))
+        if kind == "bool":
+            second = False
+        items = [first, second]
+        if kind != "message":  # in no order, and with a repeat
+            items += [third, second, *further_limits(kind, style)]
+        return self._held(field, items, style, salt)
+
+    def _held(self, field: Field, items: Sequence[Value], style: Style, salt: int) -> list[Value]:
+        """As many of the items as the field takes, and as an encoder writes."""
+        if field.entry:
             key, value = field.entry.fields
-            sample[field] = [{key: [self._value(key, "typical", 0)], value: [number]} for number in numbers]
-        else:
-            sample[field] = [number for number in numbers if _is_written(field, number)]
+            keys = [self._value(key, style, salt, 0), self._value(key, "typical", salt + _NEXT, 0)]
+            pairs = zip([False, True] if key.kind == "bool" else keys, items, strict=False)
+            return [{key: [name], value: [item]} for name, item in pairs]
+        if field.repeated:
+            return list(items)
+        return [item for item in items[:1] if item or field.has_presence]
+
+    def _value(self, holder: Field, style: Style, salt: int, depth: int) -> Value:
+        field = value_field(holder)
+        serial = zlib.crc32(holder.owner.full_name.encode()) % 900 + holder.number % 100_000 + 1_000 * salt
+        if field.enum:
+            others = field.enum.values[1:] if style != "zeros" else []
+            return (others[serial % len(others)] if others else field.enum.values[0]).number
+        if messages := contents(holder, self._choices):
+            fill = self._least if depth else self._few
+            return _as_value(holder, messages[0], fill(messages[0], style, _inner_salt(holder, salt), depth + 1))
+        if not field.message:
+            return scalar(field.kind, holder.name, style, serial)
+        if field.message.full_name == ANY:
+            return self._any(field.message, style, depth)
+        if (known := well_known(field.message, style, serial)) is not None:
+            return known
+        [wrapped] = field.message.fields
+        return {wrapped: self._held(wrapped, [scalar(wrapped.kind, holder.name, style, serial)], style, salt)}
+
+    def _few(self, message: Message, style: Style, salt: int, depth: int = 1) -> Sample:
+        """Enough to tell it from another of its type."""
+        sample = self._least(message, style, salt, depth)
+        fields = [field for field in self._choices.fields(message) if field not in sample and style != "zeros"]
+        plain = [field for field in fields if not contents(field, self._choices)]
+        for field in plain[:_FEW_FIELDS] or fields[:1]:
+            if not field.oneof or all(other.oneof is not field.oneof for other in sample):
+                sample[field] = self._plain(field, "typical", salt, depth + 1)
         return sample
 
-    def least(self) -> Sample:
-        """The root with only what it cannot be without."""
-        return self._message(self._root, "typical", 0)
-
-    def _is_always_set(self, field: Field) -> bool:
-        """A decoder that validates a field also misses it."""
-        return field.required or (not field.oneof and self.given(field) is not None)
-
-    def set(self, sample: Sample, field: Field, style: Style, depth: int) -> None:
-        values: list[Value]
-        if (given := self.given(field)) is not None:
-            values = given
-        elif field.entry:
-            values = self._entries(field.entry, style, depth)
-        elif field.repeated and field.kind in ("bool", "enum") and style == "typical" and not depth:
-            numbers = list(field.enum.by_number)[::-1] if field.enum else [1, 0]
-            # The bits of its rank tell the list from others of its type.
-            rank = sum(it.type_text == field.type_text and it.number < field.number for it in self._root.fields)
-            values = [*numbers, *(numbers[-(rank >> bit & 1)] for bit in range(rank.bit_length()))]
-        else:
-            values = [self._value(field, style, depth)]
-            if field.repeated and not depth and style != "zeros":
-                values += [self._value(field, "typical", depth), *further_limits(field.kind, style)]
-        sample[field] = [value for value in values if _is_written(field, value)]
-
-    def _entries(self, entry: Message, style: Style, depth: int) -> list[Value]:
-        key, value = entry.fields
-        styles: tuple[Style, ...] = (style,) if depth or style == "zeros" else (style, "typical")
-        keys = [False, True][: len(styles)] if key.kind == "bool" else [self._value(key, it, depth) for it in styles]
-        return [{key: [it], value: [self._value(value, how, depth)]} for it, how in zip(keys, styles, strict=True)]
-
-    def _value(self, field: Field, style: Style, depth: int) -> Value:
-        self._serial += 1
-        if self._serial > MAX_VALUES or depth > MAX_DEPTH:
+    def _least(self, message: Message, style: Style, salt: int, depth: int = 0) -> Sample:
+        """The required fields, and those with given values: a decoder that validates a field also misses it."""
+        fields = self._choices.fields(message)
+        needed = [it for it in fields if it.required or (not it.oneof and self._choices.given(it) is not None)]
+        self._values_made = len(needed) + (self._values_made if depth > 1 else 0)
+        if self._values_made > MAX_VALUES or depth > MAX_DEPTH:
             limit = f"{MAX_DEPTH} levels" if depth > MAX_DEPTH else f"{MAX_VALUES:,} values"
             raise CannotJudge(
-                f"the required fields of {self._root.full_name} expand past the limit of {limit} for its fixtures",
+                f"the required fields of {self._top.message.full_name} expand past the limit of {limit} for fixtures",
                 "leave it out of `messages` under [fixtures], or make some of those fields optional",
             )
-        if field.message:
-            return self._message(field.message, style, depth + 1)
-        if field.enum:
-            return _enum_value(field.enum, style, self._serial)
-        return scalar(field.kind, field.name, style, self._serial)
-
-    def _message(self, message: Message, style: Style, depth: int) -> Sample:
-        if message.full_name == ANY:
-            return self._any(message, style, depth)
-        if (known := well_known(message, style, self._serial)) is not None:
-            return known
-        chosen = [field for field in message.fields if self._is_always_set(field)]
-        if style != "zeros" and has_json_form(message):  # a wrapper, which is nothing without its value
-            chosen += message.fields
-        elif style != "zeros" and depth <= _DEEPEST_OPTIONAL and not self._bare:
-            chosen += self._optional(message, depth)
-        sample: Sample = {}
-        for field in chosen:
-            if not field.oneof or all(other.oneof is not field.oneof for other in sample):
-                self.set(sample, field, style, depth)
-        return sample
-
-    def _optional(self, message: Message, depth: int) -> list[Field]:
-        fields = sorted((field for field in message.fields if not field.required), key=lambda field: field.number)
-        if not self._sampled(message) and self._serial < _OPTIONAL_VALUES:
-            return list(filter(is_settable, fields))
-        plain = [field for field in fields if not value_field(field).message]
-        # One step into a type that holds itself, or that holds nothing but messages.
-        inner = [field for field in fields if not plain or (depth == 1 and value_field(field).message is message)]
-        return plain[:_EMBEDDED_FIELDS] + list(filter(is_settable, inner))[:1]
+        return {it: self._plain(it, "typical" if style == "partial" else style, salt, depth + 1) for it in needed}
 
     def _any(self, holder: Message, style: Style, depth: int) -> Sample:
-        """It holds the outermost message, the one type that every reader is sure to know."""
-        if style == "zeros" or self._packing:
+        """Unless `[payloads]` says otherwise it holds the outermost message, the one type that every reader knows."""
+        if style == "zeros" or self._is_packing:
             return {}
-        self._packing = True
-        content = self._message(self._root, "zeros", depth)
-        for field in [field for field in self._root.fields if not field.message][:1]:
-            self.set(content, field, "typical", depth)
-        self._packing = False
-        return pack(holder, self._root, content)
+        self._is_packing = True
+        outermost = self._top.message
+        content = self._least(outermost, "typical", _NEXT, depth + 1)
+        for field in [it for it in outermost.fields if it.kind not in ("message", "bytes")][:1]:
+            content[field] = self._plain(field, "typical", _NEXT, depth + 1)
+        self._is_packing = False
+        return pack(holder, outermost, content)
 
 
-def is_patterned(field: Field) -> bool:
-    """Whether it takes several samples to tell the field from others of its type."""
-    return field.kind in ("bool", "enum") and not field.repeated and not field.oneof
+def _inner_salt(field: Field, salt: int) -> int:
+    """Two fields of one type hold different values."""
+    return 1 + (salt * 7 + field.number) % (_NEXT * 3 - 3)
 
 
-def _varies_by_style(field: Field) -> bool:
-    return not value_field(field).message or _has_limits(field)
-
-
-def _has_limits(field: Field) -> bool:
-    inner = value_field(field).message
-    if not inner or inner.file.package != "google.protobuf":
-        return False
-    return inner.name in ("Timestamp", "Duration") or (inner.name.endswith("Value") and is_number(inner.fields[0].kind))
-
-
-def _enum_value(enum: Enum, style: Style, serial: int) -> int:
-    others = enum.values[1:]
-    return (others[serial % len(others)] if others and style != "zeros" else enum.values[0]).number
-
-
-def _patterns(fields: list[Field]) -> dict[Field, list[int]]:
-    """Each bool's and enum's value, sample by sample. No two of one type agree in all, so that a mix-up shows."""
-    alike = Counter(field.type_text for field in fields)
-    seen: Counter[str] = Counter()
-    patterns = {}
-    for field in fields:
-        choices = _choices(field)
-        rank, base = seen[field.type_text], len(choices)
-        seen[field.type_text] += 1
-        digits = 1
-        while base > 1 and base**digits <= alike[field.type_text]:
-            digits += 1
-        # The rank's digits tell the fields apart. The one pattern that is all defaults never occurs.
-        pattern = [choices[rank // base**place % base] for place in range(digits)]
-        patterns[field] = pattern + [choice for choice in choices[:-1] if not rank and choice not in pattern]
-    return patterns
+def _as_value(field: Field, message: Message, sample: Sample) -> Value:
+    holder = value_field(field).message
+    if not holder:
+        return carry(message, sample)
+    return pack(holder, message, sample) if has_json_form(holder) else sample

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Literal
 
 from proto_guard.samples.values import INTEGER_RANGES, Sample, Value
-from proto_guard.schema.model import Element, Message
+from proto_guard.schema.model import Element, Field, Message
 
-Style = Literal["typical", "lowest", "highest", "zeros"]
+Style = Literal["typical", "lowest", "highest", "zeros", "partial"]
 LARGEST_FLOAT = 3.4028234663852886e38
 _LARGEST = {"float": LARGEST_FLOAT, "double": 1.7976931348623157e308}
+_LONG_TEXT = 256  # more than a database column often holds
 _SMALLEST = {"float": 2.0**-149, "double": 5e-324}
 # Seconds and nanoseconds at each end of what the type allows.
 _TIME_LIMITS = {
@@ -26,15 +27,19 @@ def has_json_form(element: Element) -> bool:
     return element.file.name in FILES_WITH_JSON_FORM
 
 
-def is_number(kind: str) -> bool:
-    return kind not in ("bool", "enum", "string", "bytes", "message")
+def has_limits(field: Field) -> bool:
+    """Whether its lowest and highest values say more than a typical one."""
+    if not field.message:
+        return field.kind not in ("bool", "enum", "bytes")
+    name = field.message.name
+    return name in _TIME_LIMITS or (name.endswith("Value") and name not in ("BoolValue", "BytesValue", "ListValue"))
 
 
 def scalar(kind: str, name: str, style: Style, serial: int) -> Value:
     """Typical values differ wherever `serial` does, and a 64-bit one does not fit in 32 bits."""
     if kind == "string":
-        texts = {"typical": f"{name} {serial} é世", "lowest": f'"{serial}"\t\\', "highest": f"{name} {serial} 🚚"}
-        return texts.get(style, "")
+        long = f"{name} {serial} {'.' * _LONG_TEXT} 🚚"
+        return {"typical": f"{name} {serial} Aé世", "lowest": f' "{serial}",\t\\\n', "highest": long}.get(style, "")
     if kind == "bytes":
         return b"" if style == "zeros" else b"\x00\xff\r\n%d" % serial
     if kind == "bool":

@@ -37,6 +37,11 @@ def is_repeated(field: Any) -> bool:
     return bool(field.label == field.LABEL_REPEATED)
 
 
+def is_required(field: Any) -> bool:
+    """Likewise."""
+    return bool(field.is_required if hasattr(field, "is_required") else field.label == field.LABEL_REQUIRED)
+
+
 def imported_names(file: Any) -> tuple[str, ...]:
     """Of a FileDescriptorProto. `import option` came with edition 2024."""
     return (*file.dependency, *getattr(file, "option_dependency", ()))

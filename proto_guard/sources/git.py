@@ -148,6 +148,12 @@ class Repository:
     def _is_partial(self) -> bool:
         return any((self.common_dir / "objects" / "pack").glob("*.promisor"))
 
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether the work tree may leave out some tracked files."""
+        patterns = (folder / "info" / "sparse-checkout" for folder in (self.git_dir, self.common_dir))
+        return any(it.exists() for it in patterns) and self._answer("config", "--bool", "core.sparseCheckout") == "true"
+
     def gather(self, blob_ids: Iterable[str]) -> None:
         """A partial clone fetches each blob that it lacks as it is read. Packing them makes it ask for all at once."""
         if self._is_partial and (wanted := "".join(f"{blob_id}\n" for blob_id in blob_ids)):
@@ -382,6 +388,20 @@ class Repository:
                 return folder.kind != "tree" or not re.search(entry, folder.data)
             modes = b"40000"
         return False
+
+    def check_out(self, commit: str, folder: Path) -> None:
+        """Into a new repository, which borrows this one's objects. No hook runs, and nothing is recorded."""
+        algorithm = ["--object-format=sha256"] if len(commit) == 64 else []
+        Command(self.root, ("init", "--quiet", "--template=", *algorithm, str(folder)), {}).output()
+        own = folder / ".git"
+        (own / "objects" / "info" / "alternates").write_bytes(encode_path(f"{self.common_dir / 'objects'}\n"))
+        (own / "shallow").write_text(f"{commit}\n")
+        off = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "index.sparse", "submodule.recurse")
+        settings = [word for it in (*(f"{name}=false" for name in off), f"core.hooksPath={own}") for word in ("-c", it)]
+        location = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(own / "index")}
+        # Through this repository, which can fetch what a partial clone lacks.
+        Command(folder, (*settings, "read-tree", "--reset", "-u", commit), location).output()
+        Command(folder, ("-c", f"core.hooksPath={own}", "update-ref", "--no-deref", "HEAD", commit), {}).output()
 
     def remote_url(self, remote: str) -> str:
         return self._answer("config", "--get", f"remote.{remote}.url")

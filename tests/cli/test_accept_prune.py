@@ -172,7 +172,7 @@ def test_a_fixture_needs_it(repo):
     assert "a fixture needs it" in repo.guard("accept", "--prune", "-v").out
     assert repo.read("a.proto") == f"{NEW}// {COMMENT}\n"
     assert repo.guard("fixtures", "verify").code == 0
-    next((repo.root / "golden").rglob("*.binpb")).write_bytes(b"damaged")
+    next((repo.root / "golden").glob("*.fixtures")).write_bytes(b"damaged")
     assert "damaged fixtures" in repo.guard("accept", "--prune").out
 
 

@@ -127,7 +127,7 @@ def test_fixtures_are_verified_where_configured(server):
     outcome = run_action(job.root, env)
     assert (outcome.code, outcome.outputs) == (0, {"verdict": "pass", "bump": "none"}), outcome.log
     assert "fixtures verified" in outcome.summary
-    damaged = next(job.root.glob("golden/**/*.binpb"))
+    damaged = next(job.root.glob("golden/*.fixtures"))
     damaged.write_bytes(b"\xff")
     outcome = run_action(job.root, env)
     assert (outcome.code, outcome.outputs["verdict"]) == (1, "fail")

@@ -203,13 +203,11 @@ def test_an_unpushed_field_moves_aside_in_a_pull(hooked):
     passes(hooked, "push")
 
 
-def test_the_generation_of_a_field_that_moved_aside_can_be_retired(hooked):
+def test_the_generation_of_a_field_that_moved_aside_is_replaced(hooked):
     advance(hooked, {"proto-guard.toml": CONFIG})
     publish(hooked)
     advance(hooked, schema(N))
     pull_a_clash(hooked, f"{M} int64 n = 4;")
-    commit(hooked)
-    obey(hooked, refused(hooked, "push"), "proto-guard fixtures retire")
     commit(hooked)
     passes(hooked, "push")
 

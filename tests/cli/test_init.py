@@ -1,7 +1,6 @@
 """`proto-guard init`."""
 
 import json
-import re
 import sys
 from fnmatch import fnmatch
 
@@ -244,11 +243,13 @@ def test_of_many_schemas_a_sample_is_compiled_and_fixtures_need_a_choice(repo, i
     ],
 )
 def test_fixtures_join_a_repository_that_is_set_up(repo, installed, name, text):
-    repo.commit({**crate(), name: text, "tests/golden/mine.json": "{}", ".gitignore": "*.binpb\n"})
+    repo.commit({**crate(), name: text, "tests/golden/mine.json": "{}", ".gitignore": "*.fixtures\n"})
     said = repo.guard("init", "--fixtures").out
     assert repo.read(name).startswith(text)
     assert f"git add -f {name} {HOOKS} {WORKFLOW} tests/golden-proto &&" in said
-    assert re.search(yaml.safe_load(repo.read(HOOKS))["exclude"], "tests/golden-proto/a/typical.binpb")
+    assert "exclude" not in yaml.safe_load(repo.read(HOOKS))
+    repo.write({"test_golden.py": said.split("run with pytest:\n\n")[1].split("\n\nnext:")[0]})
+    assert " passed" in run(repo.root, sys.executable, "-m", "pytest", "-q").out.splitlines()[-1]
     assert repo.guard("fixtures", "verify").code == 0
     assert "git add" not in repo.guard("init", "--fixtures").out
 

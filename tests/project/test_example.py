@@ -142,8 +142,9 @@ def test_the_repository_s_own_hook_refuses_a_break_and_regenerates_a_sample(copy
 def test_the_demo_tells_its_story(tmp_path):
     result = run(tmp_path, sys.executable, PROJECT / "examples/demo.py", env={"GITHUB_ACTIONS": "true", "CI": "true"})
     assert result.code == 0, result.out + result.err
-    refused, accepted, agents = result.out.split("\n== ")[1:]
+    refused, accepted, old_code, agents = result.out.split("\n== ")[1:]
     assert "error[field-type-changed]" in refused
     assert "messages/golden" in accepted
+    assert "v1.0.0 passes on today's samples" in old_code
     assert 'payload: "hello from v1"' in agents
     assert 'payload: "hello from v2"' in agents

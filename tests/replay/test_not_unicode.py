@@ -37,5 +37,6 @@ def test_the_rest_gets_a_verdict(repo):
 def test_a_capture_is_kept_though_its_any_holds_bad_text(repo):
     start(repo, 'import "google/protobuf/any.proto"; message M { string s = 1; google.protobuf.Any any = 2; }')
     repo.write({"m.bin": b"\x12\x10\x0a\x09x/depot.M\x12\x03\x0a\x01\xe9"})
-    assert "kept without values" in repo.guard("fixtures", "add", "m.bin", "--message", "depot.M").err
+    assert "kept 1 message" in repo.guard("fixtures", "add", "m.bin", "--message", "depot.M").out
+    assert repo.guard("fixtures", "show").code == 0
     assert_verifies(repo)

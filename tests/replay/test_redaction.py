@@ -84,4 +84,4 @@ def test_fixtures_show_no_marked_value_of_a_capture(repo):
     repo.write({"depot.proto": proto("message M { string a = 1; int32 b = 2; string c = 4; }")})
     repo.guard("fixtures", "update")
     result = verify(repo)
-    assert "this real message's c differently" in result.out and "SECRET" not in result.out + result.err
+    assert "c was renumbered" in result.out and "SECRET" not in result.out + result.err

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from golden_support import CONFIG, assert_verifies, contents, generations, samples, start, update, verify
+from golden_support import CONFIG, assert_verifies, contents, samples, start, update, verify
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory, text_format
 from support import guard_process, proto, run
 
@@ -84,7 +84,8 @@ def new(pool, name):
 
 
 def recorded(pool, sample):
-    return json_format.ParseDict(sample.values, new(pool, sample.message), descriptor_pool=pool)
+    text = json.dumps(sample.values).replace("3.4028235e+38", "3.4028234663852886e+38")  # Python refuses its own
+    return json_format.Parse(text, new(pool, sample.message), descriptor_pool=pool)
 
 
 def test_samples_set_every_field_extension_and_enum_value(rich):
@@ -92,9 +93,9 @@ def test_samples_set_every_field_extension_and_enum_value(rich):
     written, numbers = set(), set()
     for sample in samples(rich):
         message = new(pool, sample.message)
-        message.ParseFromString(sample.path.read_bytes())
+        message.ParseFromString(sample.data)
         assert message.IsInitialized() and message == recorded(pool, sample), sample.path
-        assert message.ByteSize() == sample.path.stat().st_size
+        assert message.ByteSize() == len(sample.data)
         for field, value in message.ListFields():
             written.add(field.full_name)
             if field.enum_type:
@@ -108,10 +109,10 @@ def test_samples_set_every_field_extension_and_enum_value(rich):
 
 
 def test_samples_hold_limits_zeros_and_non_ascii_text(rich):
-    plain = {it.path.stem: it.values for it in samples(rich) if it.message == "depot.Plain"}
+    plain = {it.name: it.values for it in samples(rich) if it.message == "depot.Plain"}
     assert (plain["lowest"]["f3"], plain["highest"]["f3"]) == (-(2**31), 2**31 - 1)
     assert (plain["lowest"]["f4"], plain["highest"]["f6"]) == (str(-(2**63)), str(2**64 - 1))
-    assert plain["highest"]["f2"] == 3.4028234663852886e38
+    assert plain["highest"]["f2"] == 3.4028235e38
     assert (plain["zeros"]["f18"], plain["zeros"]["f28"], plain["zeros"]["f29"]) == (0, False, "")
     assert not plain["typical"]["f14"].isascii()
 
@@ -147,7 +148,7 @@ def test_cpp_and_go_decode_the_recorded_values(rich):
     data = b""
     for number, sample in enumerate(stored, 1):
         everything.field.add(name=f"s{number}", number=number, label=1, type=11, type_name=f".{sample.message}")
-        body = sample.path.read_bytes()
+        body = sample.data
         data += varint(number << 3 | 2) + varint(len(body)) + body
     image.write_bytes(files.SerializeToString())
     pool.Add(wrapper)
@@ -201,12 +202,12 @@ def test_own_sample_is_encoded_at_its_output_and_keeps_its_past(repo):
     result = verify(repo)
     assert result.code == 1 and "one.txtpb" in result.out and "out/one.bin" in result.out
     update(repo)
-    assert sorted(json.dumps(it.values) for it in samples(repo)) == [
+    assert sorted(json.dumps(it.values, sort_keys=True) for it in samples(repo)) == [
         '{"bins": {"a": 1, "b": 2}}',
         '{"load": {"@type": "type.googleapis.com/depot.Lid", "width": 3}}',
     ]
     assert_verifies(repo)
-    assert generations(repo, "depot.Lid") == []
+    assert not samples(repo, "depot.Lid")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from golden_support import files, samples
 from support import guard, proto, run, write
 
 from proto_guard.schema.outline import Outline
@@ -200,16 +201,14 @@ def test_fixtures_leave_an_opaque_field_unset_and_outlive_the_imports_arrival(re
     repo.write({"proto-guard.toml": '[fixtures]\ndir = "golden"'})
     repo.write({"till.proto": proto(IMPORT + sale(f"int64 qty = 1; {written} price = 2;"))})
     assert repo.guard("fixtures", "update").code == 0
-    samples = [path.read_bytes() for path in (repo.root / "golden").rglob("typical.binpb")]
-    assert [sample[0] for sample in samples] == [0x08]
-    assert b"\x12\x00" not in samples[0]
+    assert {name for sample in samples(repo) for name in sample.values} == {"qty"}
     repo.commit()
     assert repo.guard("fixtures", "verify").code == 0
     package = written.rpartition(".")[0] or "depot"
     repo.write({"mint/v1/token.proto": proto("enum Token { NONE = 0; }", package=package)})
     assert repo.guard("fixtures", "update").code == 0
     assert repo.guard("fixtures", "verify").code == 0
-    assert len(list((repo.root / "golden").rglob("depot.Sale/*/generation.json"))) == 2
+    assert len(files(repo)) == 2
 
 
 @pytest.mark.parametrize("definition", ["message Token { int32 id = 1; }", "enum Token { NONE = 0; }"])

@@ -18,7 +18,7 @@ from proto_guard.quick import NamedTuple
 from proto_guard.sources.snapshot import MemorySnapshot
 
 # These say nothing of which changes break. Waivers are shown on their own.
-_OURS_LEFT_OUT = ("allow", "fixtures")
+_OURS_LEFT_OUT = ("allow", "fixtures", "payloads")
 _BUFS_LEFT_OUT = ("lint", "deps", "name")
 
 
