@@ -91,7 +91,7 @@ class Generator:
         for bit in range((len(alike) - 1).bit_length() if alike else 0):
             for side in (0, 1):
                 chosen = (field for rank, field in enumerate(alike) if rank >> bit & 1 == side)
-                yield self._whole(position, "zeros", {it: self._plain(it, "typical", position.rank) for it in chosen})
+                yield self._whole(position, "zeros", {it: self._plain(it, "partial", position.rank) for it in chosen})
 
     def _whole(self, position: Position, style: Style, sample: Sample) -> Sample:
         return self._least(position.message, style, position.rank) | sample
@@ -144,7 +144,7 @@ class Generator:
         if (given := self._choices.given(field)) is not None:
             return given
         first = self._value(field, style, salt, depth)
-        if not field.repeated or style == "zeros" or depth:
+        if not field.repeated or style in ("zeros", "partial") or depth:
             return self._held(field, [first], style, salt)
         kind = value_field(field).kind
         second, third = (self._value(field, "typical", salt + _NEXT * step, depth) for step in (1, 2))
@@ -175,6 +175,7 @@ class Generator:
         if messages := contents(holder, self._choices):
             fill = self._least if depth else self._few
             return _as_value(holder, messages[0], fill(messages[0], style, _inner_salt(holder, salt), depth + 1))
+        style = "typical" if style == "partial" else style
         if not field.message:
             return scalar(field.kind, holder.name, style, serial)
         if field.message.full_name == ANY:
@@ -189,7 +190,7 @@ class Generator:
         sample = self._least(message, style, salt, depth)
         fields = [field for field in self._choices.fields(message) if field not in sample and style != "zeros"]
         plain = [field for field in fields if not contents(field, self._choices)]
-        for field in plain[:_FEW_FIELDS] or fields[:1]:
+        for field in plain[: 1 if style == "partial" else _FEW_FIELDS] or fields[:1]:
             if not field.oneof or all(other.oneof is not field.oneof for other in sample):
                 sample[field] = self._plain(field, "typical", salt, depth + 1)
         return sample
@@ -205,7 +206,7 @@ class Generator:
                 f"the required fields of {self._top.message.full_name} expand past the limit of {limit} for fixtures",
                 "leave it out of `messages` under [fixtures], or make some of those fields optional",
             )
-        return {it: self._plain(it, "typical" if style == "partial" else style, salt, depth + 1) for it in needed}
+        return {it: self._plain(it, style, salt, depth + 1) for it in needed}
 
     def _any(self, holder: Message, style: Style, depth: int) -> Sample:
         """Unless `[payloads]` says otherwise it holds the outermost message, the one type that every reader knows."""

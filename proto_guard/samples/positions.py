@@ -12,7 +12,7 @@ from proto_guard.schema.model import Field, Location, Message
 
 MOST_FIELDS = 10_000
 MOST_LEVELS = 48
-_FURTHER_FIELDS = 250  # in the second and later positions of types
+_FURTHER_FIELDS = 150  # in the second and later positions of types
 
 
 class Choices(Protocol):

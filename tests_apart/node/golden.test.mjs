@@ -8,7 +8,7 @@ const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, readFile
 const samples = readFileSync("golden.jsonl", "utf8").trim().split("\n").map((line) => JSON.parse(line));
 
 for (const sample of samples) {
-  test(sample.path, { skip: sample.skip ?? false }, () => {
+  test(sample.name, { skip: sample.skip ?? false }, () => {
     assert.equal(sample.format, 1);
     const schema = registry.getMessage(sample.type);
     const decoded = fromBinary(schema, Buffer.from(sample.data, "base64")); // your decoder goes here
