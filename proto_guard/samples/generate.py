@@ -17,7 +17,7 @@ from proto_guard.samples.scalars import Style, further_limits, has_json_form, ha
 from proto_guard.samples.values import Sample, Value
 from proto_guard.schema.model import Element, Field, Message
 
-MAX_VALUES = 200_000  # in one message that has only what it cannot be without
+MAX_VALUES = 50_000  # in one message that has only what it cannot be without
 MAX_DEPTH = 64  # runtimes stop parsing at 100
 _STYLES: tuple[Style, ...] = ("typical", "lowest", "highest", "zeros", "partial")
 _FEW_VALUES = ("bool", "enum")
