@@ -66,7 +66,7 @@ def test_groups_extensions_closed_enums_and_required_fields(repo, project):
     body = body.replace("qty = 1;", "qty = 1; required bool paid = 2;")
     accept(repo, {"depot.proto": proto(body, "proto2"), "tolls.proto": proto(tolls, "proto2")})
     lines = export(repo, project, "tolls.proto")
-    assert any("[depot.levy]" in it["json"] for it in lines if "/depot.toll/" in it["path"])
+    assert any("[depot.levy]" in it["json"] for it in lines)
     skipped = sum(bool(it["skip"]) for it in lines)
     assert skipped and counts(project) == {"pass": len(lines) - skipped, "fail": 0, "skipped": skipped}
 

@@ -82,7 +82,7 @@ def test_fixtures_are_the_same_bytes_and_each_runtime_reads_the_other_s(applicat
         repository.commit(PROJECT_FILES)
     passes(application.guard(repo, "fixtures", "update"))
     passes(newest.guard("fixtures", "update"))
-    assert any("depot.Wide" in path for path in fixture_files(newest))
+    assert "depot.Wide" in newest.guard("fixtures", "show").out
     assert fixture_files(repo) == fixture_files(newest)
 
     newest.commit()
