@@ -49,11 +49,13 @@ class Approvals:
         return steps
 
     def _own(self, breach: Breach, commit: str) -> Steps:
-        """A waiver may be from before the baseline moved or renamed the definition, if two branches have met."""
+        """A waiver may use a name that the definition had on the way, or before the baseline if two branches met."""
         history = self._since([commit])
         if (steps := history.approval(breach)) or not history.names_a_namesake_of(breach):
             return steps
-        return history.approval(breach, self._workspace.past.locations(holder_of(breach.old).identity)[1:])
+        holder = holder_of(breach.old)
+        ends = (holder, breach.pairing.became(holder) or holder)
+        return history.approval(breach, [it for end in ends for it in self._workspace.past.locations(end.identity)[1:]])
 
     def _since(self, commits: Sequence[str]) -> History:
         key = tuple(commits)

@@ -32,6 +32,7 @@ from proto_guard.sources.snapshot import FolderSnapshot, LoneFileSnapshot, Snaps
 if TYPE_CHECKING:
     from proto_guard.diff.pairing import Changes, Guidance, Successor
     from proto_guard.history.steps import History
+    from proto_guard.schema.model import Element
 
 Meanwhile = Callable[[], None]  # work to do while protoc runs
 
@@ -163,14 +164,15 @@ def _by_path(workspace: Workspace, old: Version, scope: Scope) -> Comparison:
     from proto_guard.diff.pairing import Changes, Guidance
 
     judges, neighbours = _judges(workspace, scope.old, scope.new), _neighbours(workspace, scope.new)
-    guidance = Guidance(_by_waivers(workspace, old, scope)) if old.commit else None
+    guidance = Guidance(_successor(workspace, old, scope)) if old.commit else None
     sides = scope.files(scope.old), scope.files(scope.new)
     changes = Changes(*sides, guidance=guidance, judges=judges, neighbours=neighbours)
     return Comparison((old.label,), scope.old, scope.new, changes, scope.changed, scope.broken, scope.paths, old.commit)
 
 
-def _by_waivers(workspace: Workspace, old: Version, scope: Scope) -> Successor:
-    """Pairs the types whose renaming this change has waived."""
+def _successor(workspace: Workspace, old: Version, scope: Scope) -> Successor:
+    """Pairs the types whose renaming this change has waived, or has made in a commit."""
+    from proto_guard.checker.renames import CommittedRenames
     from proto_guard.checker.waivers_in_force import added_since, history_of, sound_waivers
 
     @cache
@@ -178,7 +180,14 @@ def _by_waivers(workspace: Workspace, old: Version, scope: Scope) -> Successor:
         waivers = [*workspace.settings.waivers, *sound_waivers(workspace.compiler(), scope.changed)]
         return history_of(added_since(workspace, [old.commit], waivers), scope.old, scope.new)
 
-    return lambda gone, added: history().successor(gone, added) if history().renames_types else None
+    committed = CommittedRenames(workspace)
+
+    def successor(gone: Element, added: Sequence[Element]) -> Element | None:
+        if history().renames_types and (heir := history().successor(gone, added)):
+            return heir
+        return None if workspace.parents == [old.commit] else committed.successor(gone, added)
+
+    return successor
 
 
 @remembered

@@ -74,18 +74,21 @@ class PastDefinitions:
         self.load([path])
         return bool(self._summaries[path].forms) or any(edit.after != blob_id for edit in self._unread.get(path, ()))
 
-    def locations(self, location: Location) -> list[Location]:
-        """This one, and those that the definition was moved or renamed from, the latest first."""
+    def locations(self, location: Location, *, unedited: bool = False) -> list[Location]:
+        """This one, and those that the definition was moved or renamed from, the latest first.
+
+        With `unedited`, a renaming counts only if its commit left the members as they were.
+        """
         found = [location]
         for path, name in found:
             arrivals = sorted(filter(self._repository.commit, self._summary(path).arrivals.get(name, ())))
             for commit in arrivals:
-                origin = self._origin(commit, path, name)
+                origin = self._origin(commit, path, name, unedited)
                 if origin and origin not in found and not self._repository.walk([commit], self._heads, "-1"):
                     found.append(origin)
         return found
 
-    def _origin(self, commit: str, path: str, name: str) -> Location | None:
+    def _origin(self, commit: str, path: str, name: str, unedited: bool) -> Location | None:
         """The definition that this commit took away as it added this one, if there is proof that the two are one."""
         if commit not in self._edits:
             self._edits[commit] = self._repository.edits([commit], ["*.proto"])
@@ -96,7 +99,8 @@ class PastDefinitions:
         proofs = {}
         for edit in edits if len(edits) <= _FEW_FILES else _near(edits, path):
             for former, numbering in self._taken_away(edit).items():
-                proofs[edit.path, former] = _proof((edit.path, former), numbering, (path, name), arrived)
+                if not unedited or former == name or _members(numbering) == _members(arrived):
+                    proofs[edit.path, former] = _proof((edit.path, former), numbering, (path, name), arrived)
         return max((it for it in proofs if any(proofs[it])), key=proofs.__getitem__, default=None)
 
     def _taken_away(self, edit: Edit) -> dict[str, Numbering]:
@@ -157,6 +161,11 @@ class PastDefinitions:
         data = json.dumps(summary, default=list, separators=(",", ":")).encode()
         with contextlib.suppress(OSError, CannotJudge):  # the git folder may be read-only
             write_atomically(self._file(path), content_id(data).encode() + b"\n" + data)
+
+
+def _members(numbering: Numbering) -> set[Form]:
+    """With only the built-in types, since the others may be renamed in the same commit."""
+    return {(it.number, it.name, it.type if it.type.islower() else "") for it in numbering.entries}
 
 
 def _near(edits: Iterable[Edit], path: str) -> Iterator[Edit]:

@@ -18,7 +18,6 @@ class Break(NamedTuple):
     new: object  # a deleted field's number is None
     symbol: object  # what the field was called
     sure: bool = False
-    unseen: bool = False  # its message was renamed in the same change
 
 
 class Shipped(NamedTuple):
@@ -79,13 +78,11 @@ class Change(NamedTuple):
                 others = (other.state for other in self.bases if other is not base)
                 aspect = "kind" if it.aspect == "kind" else "number"
                 is_inherited = any(_value(other, it.field, aspect) == it.new for other in others)
-                unseen = _is_in_a_renamed_message(base.state, self.state, it.field)
-                found.append(it._replace(sure=it.sure and not (is_inherited or unseen), unseen=unseen))
+                found.append(it._replace(sure=it.sure and not is_inherited))
         return found
 
 
 def _is_in_a_renamed_message(old, new, key):
-    """No field holds these messages, so the two ends show a deletion, which at `wire` only warns, and an addition."""
     message = _value(old, key, "message") or _value(new, key, "message")
     return message in old and message in new and old[message].name != new[message].name
 
@@ -176,7 +173,7 @@ class _Step:
         if not is_hurt(self.old, self.new, key):
             return
         if not versions:
-            if _took_over(field, key, self.past):
+            if _took_over(field, key, {*self.past, *self.shipped.forks(self.base)}):
                 yield from (it for it in differences(self.old, self.new) if it.field == key)
             return
         if self._is_replaced(key):

@@ -188,7 +188,7 @@ class Team:
             first, answer = self.answers.setdefault(change.identity, (who, right))
             if wanted is None and answer != said:
                 self._fault(f"(c) {who} {verdict} the same change that {first} did not{report}")
-        self.excused.update(it.field for it in breaks if it.aspect == "lookalike" or it.unseen)
+        self.excused.update(it.field for it in breaks if it.aspect == "lookalike")
         return right
 
     def _accept(self, clone, state, report, breaks, otherwise=None):
