@@ -5,7 +5,7 @@ Passing steps can add up to a break that no waiver names, as when one commit dep
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from proto_guard.checker.relevance import difference
 from proto_guard.checker.verdict import judge
@@ -17,6 +17,9 @@ from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.files import BUF_FILES, OWN_FILE, path_inside
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.history.graph import descends_from
+from proto_guard.history.steps import turned_round
+from proto_guard.rules.retiring import NUMBER_REUSED
+from proto_guard.waivers.reading import subject
 
 
 def with_past_approvals(workspace: Workspace, verdict: Verdict, baselines: Sequence[Version]) -> Verdict:
@@ -44,11 +47,29 @@ def _first_refused(workspace: Workspace, baseline: Version) -> str | None:
         return f"not known, as this clone is shallow; {workspace.releases.clone.fetch_advice()}"
     edited = difference(baseline.snapshot, workspace.candidate.snapshot).schemas
     later_waivers = added_since(workspace, [baseline.commit], sound_waivers(workspace.compiler(), edited))
+    if workspace.event.tag:
+        later_waivers += _clashes_waived_elsewhere(workspace, head, edited)
     if refused := _dead_end(workspace, baseline, head, later_waivers):
         return refused[:12]
     is_committed = not difference(workspace.at(head).snapshot, workspace.candidate.snapshot)
     trial = workspace.with_options(workspace.options)
     return None if is_committed or judge(trial, [workspace.at(head)]).ok else workspace.candidate.label
+
+
+def _clashes_waived_elsewhere(workspace: Workspace, tip: str, paths: Collection[str]) -> Iterator[Waiver]:
+    """If another branch took a shipped number of this one with a waiver, it came second, and has answered for that."""
+
+    def reuses(version: Version) -> list[Waiver]:
+        waivers = [*workspace.settings_of(version.snapshot).waivers, *sound_waivers(workspace.compiler(version), paths)]
+        return [waiver for waiver in waivers if waiver.rule == NUMBER_REUSED.id]
+
+    branches = {branch.commit for branch in workspace.releases.branches}
+    others = sorted(it for it in branches if not descends_from(workspace.repository, it, tip))
+    if len(others) == len(branches):  # only this tag would ship it
+        return
+    own = set(map(subject, reuses(workspace.candidate)))
+    for commit in others:
+        yield from (turned_round(waiver) for waiver in reuses(workspace.at(commit)) if subject(waiver) not in own)
 
 
 def _dead_end(workspace: Workspace, baseline: Version, tip: str, later_waivers: Sequence[Waiver]) -> str | None:

@@ -161,6 +161,17 @@ class History:
                     if later and later not in taken and later not in names:
                         self.consulted.add(waiver)
                         names.append(later)
+        return [*found, *self._handed_on(found, homes)]
+
+    def _handed_on(self, waivers: Sequence[Waiver], homes: Sequence[Location]) -> list[Waiver]:
+        """The waivers that gave a member's number away, then those that gave it away again."""
+        found = [it for it in waivers if it.rule == NUMBER_REUSED.id]
+        for reuse in found:
+            heir = _states(reuse.change)[1]
+            later = (it for path, holder in homes for it in self._naming(f"{holder}.{heir}", [path]))
+            if onward := [it for it in later if it.rule == NUMBER_REUSED.id and it not in found]:
+                self.consulted.add(reuse)
+                found += onward
         return found
 
     def _lost_more_elsewhere(self, home: Element, breach: Breach) -> bool:
@@ -198,6 +209,13 @@ class History:
 def location_of(element: Element) -> Location:
     """A file has a name in its package that no definition can have, so only moves of the whole file take it along."""
     return (element.path, joined(element.package, "*")) if isinstance(element, File) else element.identity
+
+
+def turned_round(reuse: Waiver) -> Waiver:
+    """The waiver of the same clash of numbers, had the two members come in the other order."""
+    owner, heir = _states(reuse.change)
+    holder = reuse.symbol.rpartition(".")[0]
+    return reuse._replace(symbol=f"{holder}.{heir}", change=f"{heir} -> {owner}", path=None, line=None)
 
 
 def _states(change: str | None) -> tuple[str, str]:

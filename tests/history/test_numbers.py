@@ -166,3 +166,18 @@ def test_a_shallow_clone_says_what_it_could_not_check(freed, tmp_path):
     assert "git fetch --unshallow" in clone.check().err
     clone.git("fetch", "-q", "--unshallow")
     assert clone.check().rules == ["number-reused"]
+
+
+@pytest.mark.parametrize(("is_waived", "code"), [(True, 0), (False, 1)])
+def test_a_tag_does_not_answer_for_a_clash_that_another_branch_waived(tmp_path, is_waived, code):
+    server = Server.create(tmp_path / "server")
+    server.commit(cart(), tag="v1.0.0")
+    server.commit(cart(TAX))
+    server.git("switch", "-qc", "release/1.0", "v1.0.0")
+    server.write(cart(GIFT))
+    if is_waived:
+        assert "recorded" in server.guard("accept", "--reason", "meant").out
+    server.commit()
+    server.git("switch", "-q", "main")
+    server.git("tag", "v1.1.0")
+    assert server.checkout("v1.1.0").check(env=server.event("push", "refs/tags/v1.1.0")).code == code

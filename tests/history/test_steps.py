@@ -101,3 +101,14 @@ def test_a_waiver_gives_a_number_to_the_field_that_it_names_and_to_no_other(repo
     waiver = "// proto-guard: allow number-reused depot.M.a a -> b -- meant\n"
     repo.write(schema(f"{waiver}message M {{ string {heir} = 1; }}"))
     assert repo.check().code == code
+
+
+def test_a_number_that_was_given_away_twice_needs_both_waivers(repo):
+    repo.commit({**schema("message M { bool a = 1; }"), "proto-guard.toml": 'level = "wire"\n'}, tag="v1")
+    for fields in ("", "string b = 1;", "", "int64 c = 1;"):
+        waived(repo, f"message M {{ {fields} }}")
+        if "b" in fields:
+            repo.git("tag", "v2")
+    assert repo.check("--against", "v1").code == 0
+    repo.write({"proto-guard.toml": repo.read("proto-guard.toml").replace("a -> b", "a -> z")})
+    assert repo.check("--against", "v1").code == 1
