@@ -53,6 +53,12 @@ outputs:
   bump:
     description: "The version bump that the changes call for: major, minor, patch or none."
     value: ${{ steps.judge.outputs.bump }}
+  approved:
+    description: How many breaks the change's own waivers let through.
+    value: ${{ steps.judge.outputs.approved }}
+  loosened:
+    description: The settings whose edit hid a break, separated by spaces.
+    value: ${{ steps.judge.outputs.loosened }}
 
 # Python always runs with -I, so that no file in the checkout is imported in place of a module.
 runs:

@@ -10,7 +10,7 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.config.settings import Waiver
 from proto_guard.history.steps import History, Steps, holder_of
 from proto_guard.rules.engine import Breach
-from proto_guard.waivers.reading import placeholder_notices, subject
+from proto_guard.waivers.reading import has_reason, placeholder_notices, subject
 
 
 class Approvals:
@@ -21,6 +21,7 @@ class Approvals:
         self._comparison = comparison
         self._waivers = waivers
         self._of_all = history_of(waivers, comparison.old, comparison.new)
+        self._placeholders = [waiver for waiver in waivers if not has_reason(waiver)]
         self._of_new: dict[tuple[str, ...], History] = {}
 
     @property
@@ -45,7 +46,8 @@ class Approvals:
                 )
         if not steps and (vague := self._of_all.incomplete(breach)):
             notices.append(f"{vague.origin}: this waiver covers nothing until it names its change: {breach.change}")
-        notices += placeholder_notices(steps)
+        if not steps:
+            notices += placeholder_notices(it for it in self._placeholders if it.symbol == breach.symbol)
         return steps
 
     def _own(self, breach: Breach, commit: str) -> Steps:

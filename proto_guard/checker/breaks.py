@@ -114,7 +114,7 @@ class Breaks:
         changed = {path for comparison in self._comparisons for path in comparison.changed}
         waivers += commented_waivers(workspace, changed)
         if shown:
-            waivers += sound_waivers(workspace.compiler(), {*homes, *changed})
+            waivers += sound_waivers(workspace, {*homes, *changed})
         if any(not it.breach.new for it in shown):  # a deleted file's waiver stands in another
             waivers += waivers_mentioning(workspace, "file-deleted")
         return list(dict.fromkeys(waivers))

@@ -46,7 +46,7 @@ def _first_refused(workspace: Workspace, baseline: Version) -> str | None:
     if repository.history_is_cut():
         return f"not known, as this clone is shallow; {workspace.releases.clone.fetch_advice()}"
     edited = difference(baseline.snapshot, workspace.candidate.snapshot).schemas
-    later_waivers = added_since(workspace, [baseline.commit], sound_waivers(workspace.compiler(), edited))
+    later_waivers = added_since(workspace, [baseline.commit], sound_waivers(workspace, edited))
     if workspace.event.tag:
         later_waivers += _clashes_waived_elsewhere(workspace, head, edited)
     if refused := _dead_end(workspace, baseline, head, later_waivers):

@@ -177,7 +177,7 @@ def _successor(workspace: Workspace, old: Version, scope: Scope) -> Successor:
 
     @cache
     def history() -> History:
-        waivers = [*workspace.settings.waivers, *sound_waivers(workspace.compiler(), scope.changed)]
+        waivers = [*workspace.settings.waivers, *sound_waivers(workspace, scope.changed)]
         return history_of(added_since(workspace, [old.commit], waivers), scope.old, scope.new)
 
     committed = CommittedRenames(workspace)

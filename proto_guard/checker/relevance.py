@@ -98,6 +98,8 @@ def configured_inputs(settings: Settings, root: Path) -> list[str]:
     places = settings.included
     if own := settings.file and path_inside(settings.file, root):
         places.append(own)
+    if settings.waivers_folder:
+        places.append(settings.waivers_folder)
     if settings.fixtures:
         places += [settings.fixtures.dir, *settings.fixtures.sample_paths]
     return places

@@ -29,11 +29,18 @@ def reviewed(
     notices = [*verdict.notices, *placeholder_notices(waivers if workspace.options.all_files else [*commented, *new])]
     reconfigured = [start for start in own_starts if differs(workspace, start)]
     if reconfigured or workspace.options.all_files:
-        from proto_guard.checker.settings.loosening import loosening_notices, unmatched_overrides
+        from proto_guard.checker.settings.loosening import loosening_of, unmatched_overrides
 
-        notices += loosening_notices(workspace, verdict, baselines, reconfigured)
+        loosening = loosening_of(workspace, verdict, baselines, reconfigured)
+        verdict = verdict._replace(loosened=loosening.settings)
+        notices += loosening.notices
         notices += unmatched_overrides(workspace, baselines)
-    return verdict._replace(notices=list(dict.fromkeys(notices)), new_waivers=list(dict.fromkeys(new)))
+    labels, fresh = {start.label for start in own_starts}, set(new)
+    waived = (it for it in verdict.findings if it.waivers)
+    explained = {it for it in waived if labels.isdisjoint(it.baselines) and fresh.isdisjoint(it.waivers)}
+    return verdict._replace(
+        notices=list(dict.fromkeys(notices)), new_waivers=list(dict.fromkeys(new)), explained=explained
+    )
 
 
 def _new_waivers(workspace: Workspace, start: Version, waivers: list[Waiver]) -> list[Waiver]:

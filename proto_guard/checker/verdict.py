@@ -69,6 +69,7 @@ def _findings(workspace: Workspace, shown: list[Break]) -> list[Finding]:
     shown = sorted(shown, key=lambda it: it.breach.path)
     for done, it in enumerate(shown):
         finding = writer.finding(it.breach, it.weight, it.baselines, it.comparison.new)
+        finding = finding._replace(may_be_commented=not workspace.settings.waivers_folder)
         findings.append(_with_history(_with_approval(finding, it), it, workspace.settings))
         workspace.progress(f"wrote up {done} of {len(shown)} findings")
     if any(it.comparison.incoming and it.breach.rule.is_collision for it in shown):

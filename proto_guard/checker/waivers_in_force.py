@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from proto_guard.checker.relevance import difference
+from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge, Unreadable
@@ -15,7 +16,7 @@ from proto_guard.history.steps import History, location_of
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.model import Location
 from proto_guard.schema.text import tidy
-from proto_guard.waivers.reading import inline_waivers, subject
+from proto_guard.waivers.reading import has_reason, inline_waivers, subject
 
 
 def commented_waivers(workspace: Workspace, paths: Iterable[str]) -> list[Waiver]:
@@ -27,12 +28,18 @@ def commented_waivers(workspace: Workspace, paths: Iterable[str]) -> list[Waiver
         is_second_name = target is not None and target in snapshot.ids and workspace.settings.judges(target)
         if workspace.selects(path) and workspace.settings.judges(path) and not is_second_name:
             waivers += inline_waivers(path, resolver.source(path).text)
+    if folder := workspace.settings.waivers_folder:
+        why = f"this comment waives nothing, as waivers are kept in {folder}; run `proto-guard accept`"
+        workspace.notices.extend(f"{waiver.origin}: {why}" for waiver in waivers)
+        return []
     return waivers
 
 
-def sound_waivers(side: Compiler, paths: Iterable[str]) -> list[Waiver]:
-    """Those in a side's files among these. A file with a malformed one has none: its own check reports that."""
-    waivers: list[Waiver] = []
+def sound_waivers(workspace: Workspace, paths: Iterable[str], version: Version | None = None) -> list[Waiver]:
+    """Those in these files of a version, or of the candidate. A file with a malformed one has none."""
+    side, waivers = workspace.compiler(version), list[Waiver]()
+    if (workspace.settings_of(version.snapshot) if version else workspace.settings).waivers_folder:
+        return []
     for path in sorted(side.snapshot.ids.keys() & paths):
         try:
             waivers += list(inline_waivers(path, side.resolver.source(path).text))
@@ -48,7 +55,7 @@ def waivers_mentioning(workspace: Workspace, word: str) -> list[Waiver]:
     snapshot = workspace.candidate.snapshot
     suspects = snapshot.search([word])
     judged = filter(workspace.settings.judges, snapshot.ids if suspects is None else suspects)
-    return sound_waivers(workspace.compiler(), (path for path in judged if word.encode() in tidy(snapshot.skim(path))))
+    return sound_waivers(workspace, (path for path in judged if word.encode() in tidy(snapshot.skim(path))))
 
 
 def added_since(workspace: Workspace, commits: Iterable[str | None], waivers: Sequence[Waiver]) -> list[Waiver]:
@@ -60,7 +67,7 @@ def added_since(workspace: Workspace, commits: Iterable[str | None], waivers: Se
         today = [waiver for waiver in waivers if not waiver.line or waiver.path in edited]
         today, earlier = _unmatched(today, workspace.settings_of(version.snapshot).waivers, _in_place)
         if today:
-            earlier += sound_waivers(workspace.compiler(version), edited)
+            earlier += sound_waivers(workspace, edited, version)
             today, earlier = _unmatched(today, earlier, _in_place)
             today, _ = _unmatched(today, earlier, _anywhere)
         added = list(filter(set(today).__contains__, added))
@@ -68,7 +75,7 @@ def added_since(workspace: Workspace, commits: Iterable[str | None], waivers: Se
 
 
 def history_of(waivers: Iterable[Waiver], old: Compiler, new: Compiler) -> History:
-    return History(waivers, partial(defines, old), partial(defines, new))
+    return History(filter(has_reason, waivers), partial(defines, old), partial(defines, new))
 
 
 def _anywhere(waiver: Waiver) -> object:

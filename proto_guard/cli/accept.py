@@ -14,22 +14,25 @@ from proto_guard.checker.options import Options
 from proto_guard.checker.verdict import judge
 from proto_guard.checker.workspace import Workspace, open_repository
 from proto_guard.cli.reporting import warn
-from proto_guard.config.load import check_rule, settings_on_disk
+from proto_guard.config.load import check_rule, settings_on_disk, with_waiver_files
 from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.writing import Edit, write_all
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import OWN_FILE, inside
 from proto_guard.findings.finding import Finding
+from proto_guard.findings.groups import grouped
 from proto_guard.quick import NamedTuple
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES
+from proto_guard.sources.snapshot import DiskSnapshot
 from proto_guard.waivers.comments import can_be_comment
-from proto_guard.waivers.reading import PLACEHOLDER, is_placeholder, subject
-from proto_guard.waivers.tables import add_allow_entries
+from proto_guard.waivers.folder import waiver_file
+from proto_guard.waivers.reading import has_reason, is_placeholder, subject
+from proto_guard.waivers.tables import add_allow_entries, entries_for, is_unicode
 
 
 class _Entries(NamedTuple):
-    """What goes to the configuration."""
+    """What goes to the configuration, or to the `waivers` folder."""
 
     file: Path
     fresh: list[Finding]  # those that it does not waive yet
@@ -58,9 +61,9 @@ def run(
 
 def _checked(given: str | None, inline: bool) -> str:
     reason = (given or "").strip()
-    if not reason:
+    if not reason or is_placeholder(reason):
         raise CannotJudge("a waiver needs a reason", 'say why the break is acceptable: --reason "never above 1000"')
-    if not _is_unicode(reason):
+    if not is_unicode(reason):
         raise CannotJudge("the reason is not valid text", "type it in UTF-8")
     if inline and not can_be_comment(next(iter(RULES)), "Symbol", None, reason):
         raise CannotJudge(
@@ -74,6 +77,8 @@ def _accept(
     options: Options, reason: str, inline: bool, rules: Sequence[str], symbols: Sequence[str], verbose: bool
 ) -> int:
     with open_repository(options, ProgressLine()) as workspace:
+        if inline and (folder := workspace.settings.waivers_folder):
+            raise CannotJudge(f"comments waive nothing here, as waivers are kept in {folder}", "leave out --inline")
         baselines = baselines_to_check(workspace)
         verdict = judge(workspace, baselines)
         warn(verdict.notices, verdict.details if verbose else ())
@@ -88,10 +93,8 @@ def _accept(
     write_all([*(comments.edits if comments else ()), *entries.edits])
 
     fresh = [*(comments.fresh if comments else ()), *entries.fresh]
-    if fresh and is_placeholder(reason):
-        warn([f"the reason is still {PLACEHOLDER}; in what was written, replace it with why the break is acceptable"])
-    for finding in fresh:
-        print(printable(f"waived[{finding.rule}]: {finding.headline}"))
+    for first, *others in grouped(fresh):
+        print(printable(f"waived[{first.rule}]: {first.headline}" + (f", and {len(others)} more" if others else "")))
     if comments:
         for finding in entries.fresh:
             print(
@@ -151,33 +154,20 @@ def _narrowed(findings: Sequence[Finding], rules: Sequence[str], symbols: Sequen
 
 def _entries(workspace: Workspace, findings: list[Finding], reason: str) -> _Entries:
     root, chosen = workspace.root, workspace.options.config
-    # The file on disk may be ahead of the staged one that gave the verdict.
-    on_disk = settings_on_disk(root, chosen)
-    file = chosen or on_disk.file or root / OWN_FILE
-    unstaged = Counter((subject(waiver), waiver.path) for waiver in on_disk.waivers)
-    unstaged.subtract((subject(waiver), waiver.path) for waiver in workspace.settings.waivers)
+    # The files on disk may be ahead of the staged ones that gave the verdict.
+    on_disk = with_waiver_files(settings_on_disk(root, chosen), DiskSnapshot(root))
+    folder = on_disk.waivers_folder
+    file = root / folder if folder else chosen or on_disk.file or root / OWN_FILE
+    unstaged = Counter((subject(waiver), waiver.path) for waiver in filter(has_reason, on_disk.waivers))
+    unstaged.subtract((subject(waiver), waiver.path) for waiver in filter(has_reason, workspace.settings.waivers))
     fresh = [it for it in findings if all(unstaged[subject(it), path] < 1 for path in (it.path, None))]
     if not fresh:
         return _Entries(file, [], [])
+    if folder:
+        edit = waiver_file(root, folder, reason, entries_for(fresh))
+        return _Entries(edit.file, fresh, [edit])
     target = chosen or inside(root, file.name)
     data = target.read_bytes() if target.exists() else None
-    edited = add_allow_entries(file.name, data or b"", [_entry(finding, reason) for finding in fresh])
-    return _Entries(file, fresh, [Edit(target, data, edited)])
-
-
-def _entry(finding: Finding, reason: str) -> dict[str, str]:
-    """With the path, so that the same change to a namesake in another file is not waived too."""
-    if not _is_unicode(f"{finding.path}{finding.change}"):
-        raise CannotJudge(f"{finding.path}: a name that is not UTF-8 cannot be written in TOML", "rename the file")
-    keys = {
-        "rule": finding.rule,
-        "symbol": finding.symbol,
-        "change": finding.change,
-        "path": None if finding.path == finding.symbol else finding.path,
-        "reason": reason,
-    }
-    return {key: value for key, value in keys.items() if value}
-
-
-def _is_unicode(text: str) -> bool:
-    return not any("\ud800" <= character <= "\udfff" for character in text)
+    return _Entries(
+        file, fresh, [Edit(target, data, add_allow_entries(file.name, data or b"", entries_for(fresh, reason)))]
+    )

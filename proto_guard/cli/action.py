@@ -16,6 +16,7 @@ from proto_guard.checker.options import Options
 from proto_guard.checker.workspace import in_repository
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import BUG, CANNOT_JUDGE, guarded
+from proto_guard.console import printable
 from proto_guard.errors import CannotJudge
 from proto_guard.events.detection import detect
 from proto_guard.files import write_atomically
@@ -72,7 +73,13 @@ def _run() -> int:
             _log(github.command("warning", omission, title="proto-guard"))
     status = max(int(not verdict.ok), fixtures.status if fixtures else 0)
     _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
-    _append("GITHUB_OUTPUT", f"verdict={('pass', 'fail', 'error')[min(status, CANNOT_JUDGE)]}\nbump={verdict.bump}\n")
+    outputs = {
+        "verdict": ("pass", "fail", "error")[min(status, CANNOT_JUDGE)],
+        "bump": verdict.bump,
+        "approved": verdict.approved,
+        "loosened": printable(" ".join(verdict.loosened)),
+    }
+    _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
     return status
 
 
@@ -137,7 +144,7 @@ def _give_up(message: str) -> None:
     """No SARIF is written: an empty report would close the repository's open alerts."""
     _log(github.error_in_full("proto-guard could not judge", message))
     _append("GITHUB_STEP_SUMMARY", markdown.document("could not judge", [("Cause", _items(message))], _SUMMARY_BYTES))
-    _append("GITHUB_OUTPUT", "verdict=error\nbump=\n")
+    _append("GITHUB_OUTPUT", "verdict=error\nbump=\napproved=\nloosened=\n")
 
 
 def _items(text: str) -> list[str]:

@@ -26,9 +26,20 @@ from proto_guard.sources.snapshot import Snapshot
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
 
+WAIVER_FORMAT = 1  # of a file in the `waivers` folder
 _REMOVALS: tuple[Literal["never", "deprecated"], ...] = ("never", "deprecated")
 _POLICY_KEYS = ("level", "readers", "rules", "languages", "json_readers")
-_ROOT_KEYS = ("fail_on", "against", "shipped", "allow_removal", "protected_options", "allow", "fixtures", "payloads")
+_ROOT_KEYS = (
+    "fail_on",
+    "against",
+    "shipped",
+    "allow_removal",
+    "protected_options",
+    "allow",
+    "waivers",
+    "fixtures",
+    "payloads",
+)
 _KEYS = (*_POLICY_KEYS, "roots", "include", "exclude", "override", "lineage", *_ROOT_KEYS)
 _MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
 _LONG_KEY = r"""(?m)(?:^|^[ \t]*\[\[?|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
@@ -64,8 +75,8 @@ def settings_on_disk(folder: Path, chosen: Path | None = None) -> Settings:
 
 
 def with_inner_files(settings: Settings, snapshot: Snapshot, *, read_projects: bool = True) -> Settings:
-    """With what the files among the schemas say: buf's, and ours in the folders of projects."""
-    settings = settings._replace(buf=_load_buf(snapshot))
+    """With what the files among the schemas say: buf's, ours in the folders of projects, and waivers."""
+    settings = with_waiver_files(settings, snapshot)._replace(buf=_load_buf(snapshot))
     for file in sorted(snapshot.named(OWN_FILE), key=len) if read_projects else ():
         folder = posixpath.dirname(file)
         # One that speaks for no judged schema may be a dependency's, or an example.
@@ -147,7 +158,8 @@ def _settings(base: Path, file: Path, table: Table) -> Settings:
         protected_options=[name.strip("().") for name in table.texts("protected_options")],
         overrides=[_override(override) for override in table.tables("override")],
         lineages=[_lineage(lineage) for lineage in table.tables("lineage")],
-        waivers=[_waiver(allow) for allow in table.tables("allow")],
+        waivers=[waiver for allow in table.tables("allow") for waiver in _waivers(allow)],
+        waivers_folder=table.inner_path("waivers") if "waivers" in table.data else None,
         fixtures=_fixtures(table.table("fixtures")) if "fixtures" in table.data else None,
         payloads=_payloads(table.table("payloads")),
     )
@@ -201,11 +213,28 @@ def _lineage(table: Table) -> Lineage:
     return Lineage(versions, layer._replace(level=layer.level or "json"))
 
 
-def _waiver(table: Table) -> Waiver:
-    table.only(("rule", "symbol", "change", "path", "reason"))
+def _waivers(table: Table, reason: str | None = None) -> list[Waiver]:
+    """Those of one `[[allow]]`. In the `waivers` folder, its file gives the reason."""
+    table.only(("rule", "symbol", "symbols", "change", "path", *(() if reason else ("reason",))))
     rule, path = check_rule(table.required("rule"), table.where), table.text("path")
-    symbol, reason = table.required("symbol"), table.required("reason")
-    return Waiver(rule, symbol, table.text("change"), path and normal_path(path), reason, table.where)
+    if "symbol" in table.data and "symbols" in table.data:
+        raise table.error("symbol", "cannot stand beside `symbols`", "add it to that list")
+    symbols, reason = table.texts("symbols") or [table.required("symbol")], reason or table.required("reason")
+    return [Waiver(rule, it, table.text("change"), path and normal_path(path), reason, table.where) for it in symbols]
+
+
+def with_waiver_files(settings: Settings, snapshot: Snapshot) -> Settings:
+    """With those of the `waivers` folder, unless it has them."""
+    paths = snapshot.under(settings.waivers_folder) if settings.waivers_folder else ()
+    waivers = dict.fromkeys(settings.waivers)
+    for path in sorted(path for path in paths if path.endswith(".toml")):
+        table = Table(parse_toml(path, snapshot.read_any(path) or b""), path)
+        if table.data.get("format", WAIVER_FORMAT) != WAIVER_FORMAT:
+            raise table.error("format", f"is not {WAIVER_FORMAT}, which this release reads", "upgrade proto-guard")
+        reason = table.only(("format", "reason", "allow")).required("reason")
+        found = (waiver for allow in table.tables("allow") for waiver in _waivers(allow, reason))
+        waivers |= dict.fromkeys(waiver._replace(stored_in=path) for waiver in found)
+    return settings._replace(waivers=list(waivers)) if paths else settings
 
 
 def _fixtures(table: Table) -> FixtureSettings:

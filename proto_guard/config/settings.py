@@ -31,6 +31,7 @@ class Waiver(NamedTuple):
     reason: str
     origin: str  # where it is written
     line: int | None = None  # of a comment, in the file `path`
+    stored_in: str | None = None  # its file in the `waivers` folder
 
 
 class SampleSettings(NamedTuple):
@@ -69,6 +70,7 @@ class Settings(NamedTuple):
     protected_options: Sequence[str] = ()
     lineages: Sequence[Lineage] = ()
     waivers: Sequence[Waiver] = ()
+    waivers_folder: str | None = None  # with one, comments waive nothing
     fixtures: FixtureSettings | None = None
     payloads: Mapping[str, Sequence[str]] = MappingProxyType({})  # the messages that a field carries, by its full name
     folder: str = ""  # where a project's file lies, from the repository's root
@@ -112,7 +114,8 @@ class Settings(NamedTuple):
         layers = [self.top, *(layer for _, layer in self.overrides)]
         if any(layer != layer.strict_part() for layer in layers):
             return True
-        return bool(self.exclude.patterns or self.waivers or self.shipped or self.allow_removal != "never")
+        waives = self.waivers or self.waivers_folder
+        return bool(self.exclude.patterns or waives or self.shipped or self.allow_removal != "never")
 
     def without_leniency(self) -> Settings:
         overrides = [(paths, layer.strict_part()) for paths, layer in self.overrides]
@@ -121,6 +124,7 @@ class Settings(NamedTuple):
             overrides=overrides,
             exclude=Globs(),
             waivers=(),
+            waivers_folder=None,
             shipped=(),
             allow_removal="never",
         )

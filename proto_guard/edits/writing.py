@@ -13,7 +13,7 @@ from proto_guard.quick import NamedTuple
 class Edit(NamedTuple):
     file: Path
     before: bytes | None  # None for a new file
-    after: bytes
+    after: bytes | None  # None deletes it
 
 
 def write_all(edits: Sequence[Edit]) -> None:
@@ -23,12 +23,16 @@ def write_all(edits: Sequence[Edit]) -> None:
     done: list[Edit] = []
     try:
         for edit in edits:
-            write_atomically(edit.file, edit.after)
+            _put(edit.file, edit.after)
             done.append(edit)
     except BaseException:  # an interrupt too
         for edit in done:
-            if edit.before is None:
-                edit.file.unlink()
-            else:
-                write_atomically(edit.file, edit.before)
+            _put(edit.file, edit.before)
         raise
+
+
+def _put(file: Path, data: bytes | None) -> None:
+    if data is None:
+        file.unlink()
+    else:
+        write_atomically(file, data)

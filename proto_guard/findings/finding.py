@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from proto_guard.config.settings import Waiver
@@ -56,6 +56,7 @@ class Finding(NamedTuple):
     waivers: tuple[Waiver, ...] = ()  # those that add up to it
     inside: tuple[Finding, ...] = ()  # for a swap of types: the breaks in the new one, which each need a waiver too
     accept: str = "proto-guard accept"  # the command that sees this finding
+    may_be_commented: bool = True  # whether a comment could waive it
     never_shipped: bool = False  # so it is a warning, and would else be an error
 
     @property
@@ -74,7 +75,7 @@ class SafeChange(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Public: `ok`, `bump`, `findings`, `notices`, `hints`, `baselines` and `unjudged`."""
+    """Public: `ok`, `bump`, and the keys of the JSON format."""
 
     findings: Sequence[Finding] = ()  # by path and line; waived ones too
     safe_changes: Sequence[SafeChange] = ()
@@ -88,6 +89,8 @@ class Verdict(NamedTuple):
     fail_on: Severity = "error"
     routine: Sequence[str] = ()  # lineage versions that were compared as in every run, whatever changed
     new_waivers: Sequence[Waiver] = ()  # those that the change adds, whether or not they cover anything
+    explained: Collection[Finding] = ()  # those that only an earlier change's waivers let through
+    loosened: Sequence[str] = ()  # the settings whose edit hid a break
     unjudged: Sequence[str] = ()  # the changed files that could not be judged; a notice says why
 
     def __bool__(self) -> bool:
@@ -107,14 +110,22 @@ class Verdict(NamedTuple):
         return not self.blocks_unjudged and not any(map(self.blocks, self.findings))
 
     @property
+    def approved(self) -> int:
+        """How many breaks this change's own waivers let through."""
+        return sum(map(self.is_approved, self.findings))
+
+    def is_approved(self, finding: Finding) -> bool:
+        return bool(finding.waivers) and self.blocks(finding._replace(waived=None)) and finding not in self.explained
+
+    @property
     def blocks_unjudged(self) -> bool:
         return bool(self.unjudged) and self.fail_on == "warning"
 
     @property
     def bump(self) -> Bump:
-        """A waived break is still a break. What only sets one side-by-side version apart from another is none."""
+        """A waived or hidden break is still a break. What only sets side-by-side versions apart is none."""
         own = [finding for finding in self.findings if not set(finding.baselines) <= set(self.routine)]
-        if any(finding.severity == "error" for finding in own):
+        if self.loosened or any(finding.severity == "error" for finding in own):
             return "major"
         if self.safe_changes or own or self.unjudged:
             return "minor"

@@ -5,7 +5,7 @@ import re
 from proto_guard.console import printable
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.report.order import gravest_first
-from proto_guard.report.phrases import account
+from proto_guard.report.phrases import account, summary
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = {**_IN_MESSAGE, **str.maketrans({":": "%3A", ",": "%2C"})}
@@ -21,6 +21,8 @@ def render(verdict: Verdict) -> str:
     notices = dict.fromkeys(verdict.notices)
     lines[errors:errors] = (command("warning", notice, title="proto-guard") for notice in notices)
     lines += (command("notice", hint, title="proto-guard") for hint in verdict.hints)
+    if verdict.approved:
+        lines.insert(errors, command("notice", summary(verdict), title="proto-guard"))
     return "".join(lines)
 
 

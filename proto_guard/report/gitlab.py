@@ -4,13 +4,16 @@ from proto_guard.console import printable
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.report.fingerprints import fingerprinted
 from proto_guard.report.json import dump
-from proto_guard.report.phrases import advice
+from proto_guard.report.phrases import advice, count
 
 
 def render(verdict: Verdict) -> str:
+    tally = [f"this change has {count(verdict.approved, 'approved break')}"]  # the format has no summary
     issues = [
         {
-            "description": printable("; ".join([finding.headline, *advice(finding, blocks=False)])),
+            "description": printable(
+                "; ".join([finding.headline, *advice(finding, blocks=False), *tally * verdict.is_approved(finding)])
+            ),
             "check_name": finding.rule,
             "fingerprint": fingerprint,
             "severity": _severity(finding),

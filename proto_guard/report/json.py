@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from proto_guard.findings.finding import Finding, Verdict
+from proto_guard.report.phrases import summary
 
 VERSION = 1
 _KEYS = (
@@ -24,6 +25,9 @@ def render(verdict: Verdict) -> str:
         "hints": list(verdict.hints),
         "baselines": list(verdict.baselines),
         "unjudged": list(verdict.unjudged),
+        "approved": verdict.approved,
+        "loosened": list(verdict.loosened),
+        "summary": summary(verdict),
     }
     return dump(document)
 

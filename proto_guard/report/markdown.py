@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from proto_guard.config.settings import Waiver
 from proto_guard.findings.finding import Finding, SafeChange, Verdict
+from proto_guard.findings.groups import grouped
 from proto_guard.report.markup import code, escape, with_commands
-from proto_guard.report.phrases import effect, place, summary, way_to_waive
+from proto_guard.report.phrases import effect, likewise, place, summary, way_to_waive
 
 Section = tuple[str, Sequence[str]]  # a heading and its list items
 _ROOM_PER_SECTION = 200  # for its heading, and the line that counts what was left out
@@ -18,16 +19,20 @@ def render(verdict: Verdict) -> str:
 
 def sections(verdict: Verdict) -> list[Section]:
     """In the order in which they deserve space."""
-    entries: dict[str, list[str]] = {"error": [], "warning": [], "waived": []}
-    for finding in verdict.findings:
-        kind = finding.severity if finding.waived is None else "waived"
-        entries[kind].append(_entry(finding, verdict.blocks(finding)))
+    entries: dict[str, list[str]] = {"error": [], "warning": [], "approved": [], "waived": []}
+    for finding, *others in grouped(verdict.findings):
+        kind = "approved" if verdict.is_approved(finding) else "waived"
+        entries[finding.severity if finding.waived is None else kind].append(_entry(finding, others, verdict))
     beyond = set(verdict.beyond)
     used = {waiver for finding in verdict.findings for waiver in finding.waivers}
+    unused: dict[str, list[Waiver]] = {}
+    for waiver in (it for it in verdict.new_waivers if it not in used):
+        unused.setdefault(waiver.origin, []).append(waiver)
     return [
         ("Notices", [with_commands(notice) for notice in dict.fromkeys([*verdict.notices, *verdict.hints])]),
         ("Breaking changes", entries["error"]),
-        ("New waivers", [_waiver(it, it in used) for it in verdict.new_waivers]),
+        ("Approved breaks", entries["approved"]),
+        ("New waivers that cover no finding", list(map(_waivers, unused.values()))),
         ("Warnings", entries["warning"]),
         ("Waived", entries["waived"]),
         ("Breaking only at a stricter level", [_change(it) for it in verdict.beyond]),
@@ -60,24 +65,28 @@ def _change(change: SafeChange) -> str:
     return f"{escape(change.message)} ({code(change.path)})"
 
 
-def _waiver(waiver: Waiver, is_used: bool) -> str:
-    named = " ".join(filter(None, (waiver.symbol, waiver.change)))
-    lines = [f"{code(named)} ({code(waiver.rule)})", f"At {code(waiver.origin)}", f"Reason: {escape(waiver.reason)}"]
-    if not is_used:
-        lines.append("It covers no finding of this change")
-    return "\n  - ".join(lines)
+def _waivers(entry: list[Waiver]) -> str:
+    first, *others = entry
+    named = code(" ".join(filter(None, (first.symbol, first.change)))) + (f" and {len(others)} more" if others else "")
+    return "\n  - ".join(
+        [f"{named} ({code(first.rule)})", f"At {code(first.origin)}", f"Reason: {escape(first.reason)}"]
+    )
 
 
-def _entry(finding: Finding, blocks: bool) -> str:
+def _entry(finding: Finding, others: list[Finding], verdict: Verdict) -> str:
     lines = [
         f"{escape(finding.headline)} ({code(finding.rule)})",
         f"At {code(place(finding))}, {escape(effect(finding))}",
     ]
     if finding.witness:
         lines.append(f"Witness: {escape(finding.witness.sentence)}")
-    lines.append(
-        f"Fix: {with_commands(finding.fix)}" if finding.waived is None else f"Reason: {escape(finding.waived)}"
-    )
-    if blocks:
-        lines.append(f"Or waive it: {code(way_to_waive(finding))}")
+    if others:
+        lines.append(f"And {escape(likewise(others))}")
+    if finding.waived is None:
+        lines.append(f"Fix: {with_commands(finding.fix)}")
+    else:
+        origin = f" ({code(finding.waivers[-1].origin)})" if finding.waivers else ""
+        lines.append(f"Reason: {escape(finding.waived)}{origin}")
+    if verdict.blocks(finding):
+        lines.append(f"Or waive {'them' if others else 'it'}: {code(way_to_waive(finding, bool(others)))}")
     return "\n  - ".join(lines)

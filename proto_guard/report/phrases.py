@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from proto_guard.findings.finding import Finding, Verdict
 
 _NAMED_BASELINES = 6
+_NAMED_SYMBOLS = 60
 _HURT = {"new": ", for new readers", "old": ", for old readers", "both": "", None: ""}
 
 
@@ -22,12 +23,15 @@ def summary(verdict: Verdict) -> str:
     """The result in one line."""
     unwaived = [finding for finding in verdict.findings if finding.waived is None]
     errors = sum(finding.severity == "error" for finding in unwaived)
-    passed = "no breaking changes" if verdict.baselines or verdict.routine else "nothing was compared"
-    parts = [count(errors, "breaking change") if errors else passed]
+    approved = [count(verdict.approved, "approved break")] if verdict.approved else []
+    parts = [count(errors, "breaking change"), *approved] if errors else approved
+    if verdict.loosened:
+        parts.append(f"{count(len(verdict.loosened), 'setting')} loosened past a break")
+    parts = parts or ["no breaking changes" if verdict.baselines or verdict.routine else "nothing was compared"]
     if len(unwaived) > errors:
         parts.append(count(len(unwaived) - errors, "warning"))
-    if len(verdict.findings) > len(unwaived):
-        parts.append(f"{len(verdict.findings) - len(unwaived)} waived")
+    if waived := len(verdict.findings) - len(unwaived) - verdict.approved:
+        parts.append(f"{waived} waived")
     if verdict.unjudged:
         parts.append(f"{count(len(verdict.unjudged), 'file')} not judged")
     against = f" against {baseline_names(verdict.baselines)}" if verdict.baselines else ", with no baseline"
@@ -46,18 +50,27 @@ def effect(finding: Finding) -> str:
     return f"against {baseline_names(finding.baselines)}{shipped}, {level}"
 
 
-def way_to_waive(finding: Finding) -> str:
+def way_to_waive(finding: Finding, is_one_of_many: bool = False) -> str:
     """A deleted file has no line to hold a comment, and a swap of types may take several."""
-    if finding.line and not finding.inside:
+    if finding.may_be_commented and finding.line and not finding.inside and not is_one_of_many:
         return finding.waiver_comment
     return f'{finding.accept} --rule {finding.rule} --reason "REASON"'
 
 
-def advice(finding: Finding, blocks: bool) -> list[str]:
-    """The witness, and what to do about it."""
+def likewise(others: Sequence[Finding]) -> str:
+    """The rest of a group."""
+    more = len(others) - _NAMED_SYMBOLS
+    names = [*(it.symbol for it in others[:_NAMED_SYMBOLS]), *([f"and {more} more"] if more > 0 else [])]
+    return f"likewise for {len(others)} others: {', '.join(names)}"
+
+
+def advice(finding: Finding, blocks: bool, others: Sequence[Finding] = ()) -> list[str]:
+    """The witness, the others that have the same cause, and what to do about it."""
     notes = [finding.witness.sentence] if finding.witness else []
+    notes += [likewise(others)] if others else []
     notes.append(f"fix: {finding.fix}" if finding.waived is None else f"waived: {finding.waived}")
-    return [*notes, f"or waive it: {way_to_waive(finding)}"] if blocks else notes
+    waiving = f"or waive {'them' if others else 'it'}: {way_to_waive(finding, bool(others))}"
+    return [*notes, waiving] if blocks else notes
 
 
 def account(finding: Finding, blocks: bool) -> list[str]:

@@ -11,7 +11,7 @@ from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.report.fingerprints import fingerprinted
 from proto_guard.report.json import dump, finding_data
 from proto_guard.report.order import gravest_first
-from proto_guard.report.phrases import account
+from proto_guard.report.phrases import account, summary
 from proto_guard.rules import RULES
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -23,6 +23,7 @@ def render(verdict: Verdict) -> str:
     rules = sorted({finding.rule for finding, _ in kept})
     notices = dict.fromkeys(filter(None, [omission(verdict), *verdict.notices]))
     notifications = [{"level": "warning", "message": _message(notice)} for notice in notices]
+    notifications += [{"level": "note", "message": _message(summary(verdict))}] if verdict.approved else []
     run = {
         "tool": {"driver": {"name": "proto-guard", "version": __version__, "rules": list(map(_rule, rules))}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],

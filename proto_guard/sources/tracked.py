@@ -15,7 +15,7 @@ from proto_guard.files import read_if_present
 from proto_guard.quick import regex
 from proto_guard.sources.git import DiskState, Repository
 from proto_guard.sources.listing import FILE_LINK, SUBMODULE, Listing, decode_path
-from proto_guard.sources.snapshot import Reader, Snapshot, content_id, read_disk, walk
+from proto_guard.sources.snapshot import DiskSnapshot, Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
 _WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*buf.mod", "*buf.work", "*proto-guard.toml")
@@ -257,6 +257,11 @@ class WorkTreeSnapshot(IndexSnapshot):
             return data
         sparse = self.listing.get(path) and self._repository.disk_status(f":(literal){path}").get(path) == "sparse"
         return super().read_any(path) if sparse else None
+
+    def under(self, folder: str) -> list[str]:
+        status = self._repository.disk_status(f":(literal){folder}") if self._repository.is_sparse else {}
+        left_out = (path for path, state in status.items() if state == "sparse")
+        return sorted({*DiskSnapshot(self.root).under(folder), *left_out})
 
     def named(self, name: str) -> list[str]:
         changed = [path for path in self.checkout.status if posixpath.basename(path) == name]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
 from proto_guard.config.settings import Waiver
@@ -69,17 +70,31 @@ def can_be_comment(rule: str, symbol: str, change: str | None, reason: str) -> b
 
 
 def add_comments(path: str, data: bytes, additions: Sequence[Comment]) -> bytes:
+    """Each stands between blank lines, above any documentation: generators copy a comment that touches an element."""
     file = _Text(path, data)
-    starts = [0, *(found.end() for found in re.finditer(rb"\n", file.view))]
-    blocks = [comment for comment in comments(file.view) if b"\n" in comment.text]
+    view = file.view
+    starts = [0, *(found.end() for found in re.finditer(rb"\n", view))]
+    covered = {}  # for a line that a comment runs into or stands right above: where that comment's first line starts
+    for comment in comments(view):
+        first = view.rfind(b"\n", 0, comment.start) + 1
+        following = bisect_right(starts, comment.end) + (not view[first : comment.start].strip())
+        covered.update(dict.fromkeys(starts[bisect_right(starts, first) : following], first))
+    by_place: dict[int, list[bytes]] = {}
+    for addition in additions:
+        at = starts[min(addition.line, len(starts) - 1)]
+        while at in covered and _line_at(view, at).strip() not in (b"", b"}"):
+            at = covered[at]
+        by_place.setdefault(at, []).append(addition.indent + _encoded(path, addition.text, file))
     insertions = []
-    for comment in additions:
-        at = starts[min(comment.line, len(starts) - 1)]
-        for block in reversed(blocks):  # a line that starts inside a comment cannot be preceded by another
-            if block.start < at < block.end:
-                at = file.view.rfind(b"\n", 0, block.start) + 1
-        insertions.append((at, at, comment.indent + _encoded(path, comment.text, file) + _line_end(file, at)))
+    for at, lines in by_place.items():
+        above = [b""] if at and _line_at(view, view.rfind(b"\n", 0, at - 1) + 1).strip() else []
+        below = [b""] if _line_at(view, at).strip() not in (b"", b"}") else []
+        insertions.append((at, at, b"".join(line + _line_end(file, at) for line in (*above, *lines, *below))))
     return file.edited(insertions)
+
+
+def _line_at(view: bytes, start: int) -> bytes:
+    return view[start : view.find(b"\n", start) + 1 or len(view)]
 
 
 def remove_comments(path: str, data: bytes, waivers: Collection[Waiver]) -> bytes:
@@ -106,12 +121,21 @@ def _cut(view: bytes, written: Written) -> tuple[int, int, bytes]:
     line_end = view.find(b"\n", end) + 1 or len(view)
     before, after = view[line_start:start], view[end:line_end]
     if not before.strip() and not after.strip():
-        return line_start, line_end, b""
+        return *_with_its_blank_lines(view, line_start, line_end), b""
     if not before.strip():
         return start, end + len(after) - len(after.lstrip(_BLANKS)), b""
     # Between two words a comment is a space.
     gap = b" " if after[:1].strip() else b""
     return line_start + len(before.rstrip(_BLANKS)), end, gap
+
+
+def _with_its_blank_lines(view: bytes, start: int, end: int) -> tuple[int, int]:
+    """Of those around a line, one stays to part its neighbours, and none at the top of a block."""
+    above = view.rfind(b"\n", 0, max(start - 1, 0)) + 1
+    below = _line_at(view, end)
+    if view[above:start].strip() or below.strip():
+        return start, end
+    return above if view[max(above - 3, 0) : above].rstrip().endswith(b"{") else start, end + len(below)
 
 
 def _encoded(path: str, text: str, file: _Text) -> bytes:

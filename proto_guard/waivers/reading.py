@@ -31,6 +31,8 @@ class NamesAChange(Protocol):
     def symbol(self) -> str: ...
     @property
     def change(self) -> str | None: ...
+    @property
+    def path(self) -> str | None: ...
 
 
 class Written(NamedTuple):
@@ -99,10 +101,13 @@ def is_placeholder(reason: str) -> bool:
     return reason.strip(" \t\"'<>.") == PLACEHOLDER
 
 
+def has_reason(waiver: Waiver) -> bool:
+    return not is_placeholder(waiver.reason)
+
+
 def placeholder_notices(waivers: Iterable[Waiver]) -> list[str]:
-    """Such a waiver still counts, because one that is committed must keep working."""
     return [
-        f"{waiver.origin}: this waiver's reason is still {PLACEHOLDER}; replace it with why the break is acceptable"
+        f"{waiver.origin}: this waives nothing while its reason is {PLACEHOLDER}; say why the break is acceptable"
         for waiver in waivers
-        if is_placeholder(waiver.reason)
+        if not has_reason(waiver)
     ]

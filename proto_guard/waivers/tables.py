@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from proto_guard.config.load import parse_toml
@@ -12,11 +13,53 @@ from proto_guard.edits.lines import insert_paragraph, line_end_of, lines_of
 from proto_guard.errors import CannotJudge
 from proto_guard.files import PYPROJECT, decode_text, encode_like, to_utf8
 from proto_guard.quick import regex
+from proto_guard.waivers.reading import NamesAChange
 
-Entry = Mapping[str, str]
+Entry = Mapping[str, str | list[str]]
+_WIDTH = 100
 _NESTED = ("tool", "proto-guard")
 _OUR_HEADER = regex(r"""\s*\[+\s*tool\s*\.\s*["']?proto-guard["']?\s*[].]""")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+
+
+def entries_for(waivers: Iterable[NamesAChange], reason: str | None = None) -> list[Entry]:
+    """One for each change, with all the symbols that it is made to.
+
+    It has the path, so that the same change to a namesake in another file is not waived too.
+    """
+    symbols: dict[tuple[str, str | None, str | None], list[str]] = {}
+    for it in waivers:
+        if not is_unicode(f"{it.path}{it.change}"):
+            raise CannotJudge(f"{it.path}: a name that is not UTF-8 cannot be written in TOML", "rename the file")
+        symbols.setdefault((it.rule, it.change, None if it.path == it.symbol else it.path), []).append(it.symbol)
+    entries: list[Entry] = []
+    for (rule, change, path), names in symbols.items():
+        named: Entry = {"symbols": names} if names[1:] else {"symbol": names[0]}
+        keys = {"rule": rule, **named, "change": change, "path": path, "reason": reason}
+        entries.append({key: value for key, value in keys.items() if value})
+    return entries
+
+
+def is_unicode(text: str) -> bool:
+    return not any("\ud800" <= character <= "\udfff" for character in text)
+
+
+def allow_tables(entries: Sequence[Entry], place: Sequence[str] = (), ascii_only: bool = False) -> str:
+    header = f"[[{'.'.join((*place, 'allow'))}]]"
+    return "\n".join("\n".join([header, *_rows(entry, ascii_only, _WIDTH), ""]) for entry in entries)
+
+
+def _rows(entry: Entry, ascii_only: bool, width: float) -> Iterator[str]:
+    for key, value in entry.items():
+        if isinstance(value, str):
+            yield f"{key} = {quoted(value, ascii_only)}"
+            continue
+        lines = [""]
+        for item in (f"{quoted(it, ascii_only)}, " for it in value):
+            lines += [""] if lines[-1] and len(lines[-1] + item) > width else []
+            lines[-1] += item
+        listed = "".join(f"\n    {line.rstrip()}" for line in lines) + "\n" if lines[1:] else lines[0].rstrip(", ")
+        yield f"{key} = [{listed}]"
 
 
 def add_allow_entries(name: str, data: bytes, entries: Sequence[Entry]) -> bytes:
@@ -31,9 +74,9 @@ def add_allow_entries(name: str, data: bytes, entries: Sequence[Entry]) -> bytes
 
     text = decode_text(data)
     plain = text.encode() != to_utf8(data)  # Latin-1, which cannot hold every character
-    rows = [[f"{key} = {_quoted(value, plain)}" for key, value in entry.items()] for entry in entries]
-    tables = "\n".join("\n".join([f"[[{'.'.join((*place, 'allow'))}]]", *row, ""]) for row in rows)
-    for edited in _attempts(text, place, tables, [f"{{ {', '.join(row)} }}" for row in rows]):
+    tables = allow_tables(entries, place, plain)
+    inline_tables = [f"{{ {', '.join(_rows(entry, plain, math.inf))} }}" for entry in entries]
+    for edited in _attempts(text, place, tables, inline_tables):
         result = encode_like(name, edited, data)
         with contextlib.suppress(CannotJudge):
             if parse_toml(name, result) == expected:
@@ -85,7 +128,7 @@ def _extend_inline(text: str, place: Sequence[str], inline_tables: list[str]) ->
     return document.as_string().replace("\n", end)
 
 
-def _quoted(value: str, ascii_only: bool) -> str:
+def quoted(value: str, ascii_only: bool = False) -> str:
     def spelled(character: str) -> str:
         if character.isprintable() and (character.isascii() or not ascii_only):
             return character

@@ -4,6 +4,7 @@ import codecs
 import sys
 
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from support import proto, run
 
 from proto_guard.edits.writing import Edit, write_all
@@ -32,7 +33,7 @@ service Depot {
 }""")
 NARROWED = OLD.replace("int64 qty", "int32 qty")
 COMMENT = "// proto-guard: allow field-type-changed depot.Crate.qty int64 -> int32 -- small"
-WAIVED = NARROWED.replace("    int32 qty", f"    {COMMENT}\n    int32 qty")
+WAIVED = NARROWED.replace("    // How many", f"\n    {COMMENT}\n\n    // How many")
 
 
 def accept(repo, *flags, reason="small"):
@@ -78,7 +79,7 @@ def test_a_deletion_is_waived_where_it_stood(repo, gone, left, named):
     repo.commit({"a.proto": OLD})
     repo.write({"a.proto": OLD.replace(gone, left)})
     accept(repo)
-    assert repo.read("a.proto") == OLD.replace(gone, f"{named} -- small\n{left}")
+    assert repo.read("a.proto") == OLD.replace(gone, f"{named} -- small\n" + (f"\n{left}" if left else ""))
 
 
 def test_a_reserved_deletion_is_waived_beside_its_reservation(repo):
@@ -86,7 +87,7 @@ def test_a_reserved_deletion_is_waived_beside_its_reservation(repo):
     repo.write({"a.proto": OLD.replace("    string tag = 2;\n", "")})
     repo.guard("fix")
     accept(repo)
-    assert "depot.Crate.tag -- small\n    reserved 2;\n" in repo.read("a.proto")
+    assert "depot.Crate.tag -- small\n\n    reserved 2;\n" in repo.read("a.proto")
 
 
 def test_branches_that_waive_different_changes_merge(repo):
@@ -137,7 +138,7 @@ def test_it_stays_out_of_a_block_comment(repo):
     repo.commit({"a.proto": proto(body.format("int64"))})
     repo.write({"a.proto": proto(body.format("int32"))})
     accept(repo)
-    assert f"{COMMENT}\n  /* How" in repo.read("a.proto")
+    assert f"{COMMENT}\n\n  /* How" in repo.read("a.proto")
 
 
 def test_every_kind_of_finding_and_a_baseline_without_source(repo):
@@ -173,9 +174,34 @@ def test_a_failed_write_takes_back_the_others(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [(), ("--inline",)])
-def test_the_placeholder_is_recorded_with_a_warning(repo, flags):
+def test_the_placeholder_is_no_reason(repo, flags):
     repo.commit({"a.proto": OLD})
     repo.write({"a.proto": NARROWED})
-    assert "still REASON" in repo.guard("accept", "--reason", "REASON", *flags).err
+    assert repo.guard("accept", "--reason", "REASON", *flags).code == 2
+    assert repo.git("status", "--porcelain") == "M a.proto"
+    repo.write({"a.proto": WAIVED.replace("small", "REASON")})
     result = repo.check()
-    assert (result.code, result.err.count("still REASON")) == (0, 1)
+    assert (result.code, result.err.count("waives nothing while its reason is REASON")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "message Crate {{\n  // How many.\n  {} qty = 1;\n}}",
+        "// A box.\nmessage Crate {{\n  bool open = 2;\n  {} qty = 1; // How many.\n}}",
+        "message Crate {{\n  bool open = 2; // Ajar.\n  /* How\n   * many. */\n  {} qty = 1;\n}}",
+        "// A box.\nmessage Crate {{ {} qty = 1; }}",
+    ],
+)
+def test_what_generators_copy_as_documentation_stays_as_it_was(repo, body):
+    def documentation():
+        protoc = ("-m", "grpc_tools.protoc", "-I.", "--include_source_info", "-o../set.binpb", "a.proto")
+        assert run(repo.root, sys.executable, *protoc).code == 0
+        file = FileDescriptorSet.FromString((repo.root.parent / "set.binpb").read_bytes()).file[0]
+        return [(list(it.path), it.leading_comments, it.trailing_comments) for it in file.source_code_info.location]
+
+    repo.commit({"a.proto": proto(body.format("int64"))})
+    repo.write({"a.proto": proto(body.format("int32"))})
+    before = documentation()
+    accept(repo)
+    assert (documentation(), repo.check().code) == (before, 0)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from action_runner import BASH, MERGE, run_action
+from action_runner import BASH, MERGE, outputs, run_action
 from ci_events import ZEROS, Server, crate
 from real_runtime import descriptors
 from servers import serving
@@ -38,7 +38,7 @@ def test_a_breaking_pull_request_fails_in_a_checkout_that_another_user_owns(serv
     assert job.check(env=env).code == 2
     configured = job.git("config", "--list")
     outcome = run_action(job.root, env, in_bash=True)
-    assert (outcome.code, outcome.outputs) == (1, {"verdict": "fail", "bump": "major"}), outcome.log
+    assert (outcome.code, outcome.outputs) == (1, outputs("fail", "major")), outcome.log
     (annotation,) = outcome.annotations("error")
     assert annotation.startswith("::error file=depot.proto,line=4,")
     assert not outcome.annotations("warning")
@@ -51,7 +51,7 @@ def test_a_breaking_pull_request_fails_in_a_checkout_that_another_user_owns(serv
 
 def test_a_failed_install_is_an_error(repo, tmp_path):
     outcome = run_action(repo.root, {}, action_path=tmp_path / "holds no installer")
-    assert (outcome.code, outcome.outputs) == (2, {"verdict": "error", "bump": ""})
+    assert (outcome.code, outcome.outputs) == (2, outputs("error", ""))
     assert "could not install" in outcome.annotations("error")[0]
     assert "could not install" in outcome.summary
 
@@ -66,7 +66,7 @@ def test_summary_lists_waived_breaks_and_safe_changes(server):
     waiver = "// proto-guard: allow field-type-changed depot.Crate.qty int64 -> int32 -- small <b>counts</b>"
     env = server.pull_request(crate(f"{waiver}\n  int32 qty = 1;\n  string label = 2;"))
     outcome = run_action(server.checkout(MERGE).root, env)
-    assert (outcome.code, outcome.outputs) == (0, {"verdict": "pass", "bump": "major"})
+    assert (outcome.code, outcome.outputs) == (0, outputs("pass", "major", approved=1))
     assert "Reason: small &lt;b>counts&lt;/b>" in outcome.summary
     assert "depot.Crate.label was added" in outcome.summary
     assert not outcome.annotations("error")
@@ -92,7 +92,7 @@ def test_tag_build_and_several_baselines(server):
     server.git("tag", "v1.0.0")
     server.commit(crate("int64 qty = 1; string label = 2;"), tag="v1.1.0")
     env = server.event("push", "refs/tags/v1.1.0", before=ZEROS)
-    assert run_action(server.checkout("v1.1.0").root, env).outputs == {"verdict": "pass", "bump": "minor"}
+    assert run_action(server.checkout("v1.1.0").root, env).outputs == outputs("pass", "minor")
     env = server.event("push", "refs/heads/main", before=server.git("rev-parse", "HEAD"))
     server.commit(NARROWED)
     outcome = run_action(server.checkout("main", depth=0, into="full").root, env, {"against": "HEAD\ntags:v*"})
@@ -112,7 +112,7 @@ def test_what_cannot_be_judged_fails_with_its_cause(server, inputs, cause):
     env = server.pull_request(crate("int64 qty = ;"))
     job = server.checkout(MERGE)
     outcome = run_action(job.root, env, inputs | {"sarif": "report.sarif"}, in_bash="level" in inputs)
-    assert (outcome.code, outcome.outputs) == (2, {"verdict": "error", "bump": ""})
+    assert (outcome.code, outcome.outputs) == (2, outputs("error", ""))
     assert cause in outcome.annotations("error")[0]
     assert cause in outcome.summary
     assert job.git("status", "--porcelain") == ""
@@ -125,7 +125,7 @@ def test_fixtures_are_verified_where_configured(server):
     env = server.pull_request({"note.txt": "no schema changes"})
     job = server.checkout(MERGE)
     outcome = run_action(job.root, env)
-    assert (outcome.code, outcome.outputs) == (0, {"verdict": "pass", "bump": "none"}), outcome.log
+    assert (outcome.code, outcome.outputs) == (0, outputs("pass", "none")), outcome.log
     assert "fixtures verified" in outcome.summary
     damaged = next(job.root.glob("golden/*.fixtures"))
     damaged.write_bytes(b"\xff")
@@ -154,14 +154,14 @@ def test_a_lineage_adds_nothing_to_an_unrelated_change(server):
     server.commit({**crate("int64 qty = 1; string label = 2;", "next.proto"), "proto-guard.toml": lineage})
     env = server.pull_request({"note.txt": "no schema changes"})
     outcome = run_action(server.checkout(MERGE).root, env)
-    assert outcome.outputs == {"verdict": "pass", "bump": "none"}
+    assert outcome.outputs == outputs("pass", "none")
     assert "label" not in outcome.summary
 
 
 def test_summary_of_a_huge_change_fits(server):
     name = "field_" + "x" * 4000
     server.commit(crate("\n".join(f"int32 {name}{number} = {number};" for number in range(1, 100))))
-    env = server.pull_request(crate(""))
+    env = server.pull_request(crate("\n".join(f"int32 {name}{it} = {it + 100};" for it in range(1, 100))))
     outcome = run_action(server.checkout(MERGE).root, env, {"level": "package"})
     assert outcome.code == 1
     assert len(outcome.summary.encode()) < 2**20
@@ -175,4 +175,4 @@ def test_a_server_with_headers(server):
     env = server.pull_request({"note.txt": "no schema changes"})
     with serving(deployed, metadata={"a": "1", "b": "2 3"}) as address:
         outcome = run_action(server.checkout(MERGE).root, env, {"against": address, "headers": "a: 1\nb: 2 3\n"})
-    assert outcome.outputs == {"verdict": "fail", "bump": "major"}, outcome.log
+    assert outcome.outputs == outputs("fail", "major"), outcome.log

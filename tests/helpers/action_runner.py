@@ -77,3 +77,7 @@ def run_action(workspace, env, inputs=None, *, action_path=None, in_bash=False):
             break
     outputs = {name: expand(it["value"]) for name, it in ACTION["outputs"].items()}
     return Outcome(result.code, log, summary.read_text(encoding="utf-8"), outputs)
+
+
+def outputs(verdict, bump, approved=0, loosened=""):
+    return {"verdict": verdict, "bump": bump, "approved": str(approved) if bump else "", "loosened": loosened}

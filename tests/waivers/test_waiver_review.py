@@ -14,7 +14,7 @@ FORMS = [("", ENTRY), ("", f'{ENTRY}path = "a.proto"\n'), (COMMENT, "")]
 
 def new_waivers(repo, *flags):
     report = repo.guard("check", "--format", "markdown", *flags).out
-    return report.partition("### New waivers")[2].partition("###")[0]
+    return "".join(part for part in report.split("### ") if part.startswith(("New waivers", "Approved breaks")))
 
 
 @pytest.mark.parametrize(("comment", "configuration"), FORMS)
@@ -59,10 +59,10 @@ def test_a_configuration_outside_git_has_no_old_waivers(repo, tmp_path):
 def test_markdown_lists_a_waiver_only_while_it_is_new(repo, comment, configuration):
     repo.commit({"a.proto": OLD}, tag="v1")
     repo.write({"a.proto": OLD + comment, "proto-guard.toml": configuration})
-    assert "covers no finding" in new_waivers(repo)
+    assert "cover no finding" in new_waivers(repo)
     repo.write({"a.proto": NEW + comment})
     listed = new_waivers(repo)
-    assert ("depot.Crate.qty" in listed, "small" in listed, "covers no finding" in listed) == (True, True, False)
+    assert ("depot.Crate.qty" in listed, "small" in listed, "cover no finding" in listed) == (True, True, False)
     repo.commit()
     repo.write({"a.proto": f"\n{NEW}{comment}"})
     assert new_waivers(repo) == ""

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from action_runner import BASH, MERGE, run_action
+from action_runner import BASH, MERGE, outputs, run_action
 from ci_events import Server, crate
 from packaging_source import copy_source
 from support import run, write
@@ -53,7 +53,7 @@ def test_installs_privately_and_fails_a_breaking_pull_request(tmp_path, runner, 
     (tmp_path / "tools").mkdir()
     env |= {"PATH": runner(tmp_path / "tools"), "UV_SYSTEM_PYTHON": "1"}
     outcome = run_action(job.root, env, action_path=job.root / "tool")
-    assert (outcome.code, outcome.outputs) == (1, {"verdict": "fail", "bump": "major"}), outcome.log
+    assert (outcome.code, outcome.outputs) == (1, outputs("fail", "major")), outcome.log
     assert "Witness: old code writes qty: " in outcome.summary
     assert "the checkout was imported" not in outcome.log
     assert job.git("status", "--porcelain", "--ignored") == ""
@@ -64,6 +64,6 @@ def test_installs_privately_and_fails_a_breaking_pull_request(tmp_path, runner, 
 def test_no_package_index_is_an_error_and_uv_does_not_go_round_it(repo, tmp_path):
     env = {"PATH": failing_uv(tmp_path), "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(repo.root)}
     outcome = run_action(repo.root, env, action_path=copy_source(tmp_path / "action"))
-    assert (outcome.code, outcome.outputs) == (2, {"verdict": "error", "bump": ""})
+    assert (outcome.code, outcome.outputs) == (2, outputs("error", ""))
     assert "No matching distribution" in outcome.log and "uv could not" not in outcome.log
     assert "package index" in outcome.summary

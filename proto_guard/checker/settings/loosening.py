@@ -25,20 +25,28 @@ class _Hidden(NamedTuple):
     words: str
 
 
-def loosening_notices(
+class Loosening(NamedTuple):
+    settings: list[str]
+    notices: list[str]
+
+
+def loosening_of(
     workspace: Workspace, verdict: Verdict, baselines: Sequence[Version], starts: Sequence[Version]
-) -> list[str]:
-    notices = []
+) -> Loosening:
+    settings, notices = [], []
     for start in starts:
         try:
-            notices += _Trials(workspace, verdict, baselines, start).notices()
+            trials = _Trials(workspace, verdict, baselines, start)
+            for setting, hidden in trials.blamed().items():
+                settings.append(".".join(setting.keys))
+                notices.append(trials.notice(setting, hidden))
         except CannotJudge as failure:
             if difference(start.snapshot, workspace.candidate.snapshot):
                 notices.append(
                     f"this change edits the settings, and whether that hides a break is unknown, "
                     f"because those of {start.label} cannot be read: {_first_line(failure)}"
                 )
-    return list(dict.fromkeys(notices))
+    return Loosening(list(dict.fromkeys(settings)), list(dict.fromkeys(notices)))
 
 
 def unmatched_overrides(workspace: Workspace, baselines: Sequence[Version] = ()) -> list[str]:
@@ -70,16 +78,16 @@ class _Trials:
         self._today = self._values(workspace.candidate)
         self._earlier = self._values(start)
 
-    def notices(self) -> list[str]:
+    def blamed(self) -> dict[Setting, list[_Hidden]]:
         if not self._changed():
-            return []
+            return {}
         self._take_in_other_sides()
         changed = self._changed()
         hidden = self._hidden(changed)
         if not hidden:
-            return []
+            return {}
         if len(changed) == 1:
-            return [self._notice(changed[0], hidden)]
+            return {changed[0]: hidden}
         blamed = self._enough_alone(changed, hidden)
         explained = {it.key for found in blamed.values() for it in found}
         if any(it.key not in explained for it in hidden):
@@ -88,7 +96,7 @@ class _Trials:
             blamed = dict.fromkeys(changed, hidden)
         # A new or deleted buf file changes its version too, which is seldom the point.
         named = [setting for setting in blamed if setting.keys != ("version",)] or list(blamed)
-        return [self._notice(setting, blamed[setting]) for setting in named]
+        return {setting: blamed[setting] for setting in named}
 
     def _values(self, version: Version) -> Values:
         return values_of(self._workspace, version, self._inner_files)
@@ -152,7 +160,7 @@ class _Trials:
                     baselines += resolve_baselines(trial, [spec])
         return baselines
 
-    def _notice(self, setting: Setting, hidden: list[_Hidden]) -> str:
+    def notice(self, setting: Setting, hidden: list[_Hidden]) -> str:
         file, fate = self._file_of(setting)
         more = f", and {len(hidden) - 1} more" if len(hidden) > 1 else ""
         return (
