@@ -8,6 +8,8 @@ from proto_guard.checker.baselines import resolve_baselines
 from proto_guard.checker.breaks import Breaks
 from proto_guard.checker.lineages import configured
 from proto_guard.checker.plan import Comparison, against_baselines, within_lineage
+from proto_guard.checker.settings.files import differs
+from proto_guard.checker.settings.loosening import loosening_of
 from proto_guard.checker.verdict import write_up
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
@@ -17,8 +19,8 @@ from proto_guard.findings.finding import SafeChange, Verdict
 from proto_guard.findings.safe_changes import safe_changes
 
 
-def since_baselines(workspace: Workspace) -> Verdict:
-    given = resolve_baselines(workspace)
+def since_baselines(workspace: Workspace, *, from_nothing: bool = False) -> Verdict:
+    given = [] if from_nothing else resolve_baselines(workspace)
     # An entry tells what is new since the last release, not since each of them.
     last_release = [it for it in given if it.is_release][-1:]
     baselines = last_release + [it for it in given if not it.is_release] or [workspace.at(None)]
@@ -33,7 +35,11 @@ def since_baselines(workspace: Workspace) -> Verdict:
         in_arrival = any(is_within(change.path, lineage.versions[-1]) for lineage in arrivals)
         return not in_arrival or change.noun == "file" or change in told_by_steps
 
-    return verdict._replace(safe_changes=list(filter(is_news, verdict.safe_changes)))
+    verdict = verdict._replace(safe_changes=list(filter(is_news, verdict.safe_changes)))
+    if reconfigured := [it for it in baselines if it.commit and differs(workspace, it)]:
+        loosening = loosening_of(workspace, verdict, baselines, reconfigured)
+        return verdict._replace(loosened=loosening.settings, notices=[*verdict.notices, *loosening.notices])
+    return verdict
 
 
 def of_lineages(workspace: Workspace) -> Verdict:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from proto_guard.checker.breaks import Break, Breaks, once_each
 from proto_guard.checker.plan import Comparison, plan
@@ -17,6 +17,7 @@ from proto_guard.findings.weighing import is_clean_removal
 from proto_guard.findings.writeup import Writer
 from proto_guard.levels import RANK, Level
 from proto_guard.schema.compiler import Request, compile_together
+from proto_guard.schema.model import Element
 
 _NEVER_SHIPPED = " (what this breaks never shipped)"
 
@@ -66,11 +67,12 @@ def _findings(workspace: Workspace, shown: list[Break]) -> list[Finding]:
 
     writer = Writer()
     findings = []
+    wait = _waiting(workspace)
     shown = sorted(shown, key=lambda it: it.breach.path)
     for done, it in enumerate(shown):
         finding = writer.finding(it.breach, it.weight, it.baselines, it.comparison.new)
         finding = finding._replace(may_be_commented=not workspace.settings.waivers_folder)
-        findings.append(_with_history(_with_approval(finding, it), it, workspace.settings))
+        findings.append(_with_history(_with_approval(finding, it), it, workspace.settings, wait))
         workspace.progress(f"wrote up {done} of {len(shown)} findings")
     if any(it.comparison.incoming and it.breach.rule.is_collision for it in shown):
         from proto_guard.checker.collisions import Seen, without_mirrors
@@ -78,6 +80,15 @@ def _findings(workspace: Workspace, shown: list[Break]) -> list[Finding]:
         seen = [Seen(finding, it.breach, it.comparison) for finding, it in zip(findings, shown, strict=True)]
         findings = without_mirrors(workspace, seen)
     return sorted(findings, key=lambda it: (it.path, it.line or 0, it.column or 0, it.rule, it.symbol, it.change or ""))
+
+
+def _waiting(workspace: Workspace) -> Callable[[Element], str | None]:
+    """Says what the removal of a deprecated element still waits for."""
+    if not workspace.settings.removal_after:
+        return lambda _: None
+    from proto_guard.checker.removals import Removals
+
+    return Removals(workspace).why_not_yet
 
 
 def _with_approval(finding: Finding, found: Break) -> Finding:
@@ -90,7 +101,7 @@ def _with_approval(finding: Finding, found: Break) -> Finding:
     return finding._replace(inside=tuple(inside))
 
 
-def _with_history(finding: Finding, found: Break, settings: Settings) -> Finding:
+def _with_history(finding: Finding, found: Break, settings: Settings, wait: Callable[[Element], str | None]) -> Finding:
     """What has shipped, and whether as deprecated, bears on its words and on its waiver."""
     breach, lineage = found.breach, found.comparison.lineage
     if found.never_shipped:
@@ -102,6 +113,8 @@ def _with_history(finding: Finding, found: Break, settings: Settings) -> Finding
         return finding
     is_clean = is_clean_removal(breach, settings, lineage) and not breach.reservation
     if settings.allow_removal == "deprecated" and not found.undeprecated_in and is_clean:
+        if not finding.waived and (condition := wait(breach.old)):
+            return finding._replace(fix=f"keep {breach.old.name} until {condition}")
         reason = f'deprecated in {found.shipped or found.baselines[-1]}, and allow_removal = "deprecated"'
         return finding._replace(waived=finding.waived or reason)
     return finding._replace(fix=removal_remedy(breach, settings, lineage, found.undeprecated_in))

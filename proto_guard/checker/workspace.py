@@ -172,6 +172,11 @@ class Workspace:
         trial._releases = releases
         return trial
 
+    def with_event(self, event: Event) -> Workspace:
+        trial = self.with_options(self.options)
+        trial.event = event
+        return trial
+
     def of_commit(self, commit: str, settings: Settings) -> Workspace:
         """Another workspace with the same flags, in which that commit is the change."""
         settings = settings._replace(projects=(), lineages=(), against=("HEAD",))

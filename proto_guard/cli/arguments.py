@@ -196,7 +196,10 @@ def _diff(diff: ArgumentParser) -> None:
     diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown")
     diff.add_argument("--staged", action="store_true", help="the index instead of the work tree")
     diff.add_argument("--lineage", action="store_true", help="each lineage's last version against the one before it")
-    diff.add_argument("--title", metavar="TEXT", default="Unreleased", help="the entry's heading")
+    diff.add_argument("--title", metavar="TEXT", help="the entry's heading; by default the release, or Unreleased")
+    diff.add_argument(
+        "--release", metavar="VERSION", help="before tagging: exit 1 if that tag's build would fail, or it is too low"
+    )
     diff.add_argument("--changelog", type=Path, metavar="FILE", help="also put the entry at the top of this changelog")
 
 

@@ -8,27 +8,59 @@ from pathlib import Path
 
 from proto_guard.checker.changelog import of_lineages, since_baselines
 from proto_guard.checker.options import Options
-from proto_guard.checker.workspace import open_repository
+from proto_guard.checker.release import Release, planned_release
+from proto_guard.checker.workspace import Workspace, open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, tell
 from proto_guard.edits.changelog import prepend_entry
+from proto_guard.errors import CannotJudge
 from proto_guard.files import inside, read_if_present, write_atomically
 from proto_guard.findings.finding import Verdict
+from proto_guard.report import render
 from proto_guard.report.changelog import RENDERERS, markdown
 
 
-def run(options: Options, lineage: bool, title: str, changelog: Path | None, format: str, verbose: bool) -> int:
+def run(
+    options: Options,
+    lineage: bool,
+    title: str | None,
+    release: str | None,
+    changelog: Path | None,
+    format: str,
+    verbose: bool,
+) -> int:
+    if release is not None and (lineage or options.paths):
+        raise CannotJudge("a release is of the whole repository", "leave out --lineage and paths, or --release")
     with open_repository(options, ProgressLine()) as workspace:
-        verdict = of_lineages(workspace) if lineage else since_baselines(workspace)
-        nothing_asked = not (lineage or options.against) and verdict.baselines == ["HEAD"]
-        if nothing_asked and verdict.bump == "none" and workspace.settings.lineages:
-            tell("note", "nothing differs from HEAD, so this is the last step of each lineage, as with --lineage")
-            verdict = of_lineages(workspace)
+        planned = None if release is None else planned_release(workspace, release)
+        verdict = planned.changes if planned else _changes(workspace, lineage)
+    title = title or release or "Unreleased"
     warn(verdict.notices, verdict.details if verbose else ())
-    if changelog:
+    if changelog and not (planned and planned.problems):
         _prepend(workspace.root, changelog, verdict, title)
     sys.stdout.write(RENDERERS[format](verdict, title))
-    return 0
+    sys.stdout.flush()
+    return _conclude(planned) if planned else 0
+
+
+def _changes(workspace: Workspace, lineage: bool) -> Verdict:
+    verdict = of_lineages(workspace) if lineage else since_baselines(workspace)
+    nothing_asked = not (lineage or workspace.options.against) and verdict.baselines == ["HEAD"]
+    if nothing_asked and verdict.bump == "none" and workspace.settings.lineages:
+        tell("note", "nothing differs from HEAD, so this is the last step of each lineage, as with --lineage")
+        return of_lineages(workspace)
+    return verdict
+
+
+def _conclude(release: Release) -> int:
+    """On standard error, as the entry may be on its way to a file."""
+    if not release.build.ok:
+        sys.stderr.write(render(release.build, "text"))
+    for problem in release.problems:
+        tell("error", problem)
+    if not release.problems:
+        tell("note", f"{release.tag} is ready to be tagged")
+    return int(bool(release.problems))
 
 
 def _prepend(root: Path, file: Path, verdict: Verdict, title: str) -> None:

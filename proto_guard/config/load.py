@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from proto_guard.config.globs import Globs, is_within
 from proto_guard.config.policy import Layer
-from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings, Settings, Waiver
+from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings, Settings, Wait, Waiver
 from proto_guard.config.table import Table, normal_path
 from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge, suggestion
@@ -34,6 +34,7 @@ _ROOT_KEYS = (
     "against",
     "shipped",
     "allow_removal",
+    "removal_after",
     "protected_options",
     "allow",
     "waivers",
@@ -152,6 +153,7 @@ def _settings(base: Path, file: Path, table: Table) -> Settings:
         against_is_given=bool(table.texts("against")),
         shipped=table.texts("shipped"),
         allow_removal=table.choice("allow_removal", _REMOVALS) or "never",
+        removal_after=_wait(table),
         roots=table.paths("roots"),
         include=table.paths("include"),
         exclude=_globs(table, "exclude"),
@@ -211,6 +213,15 @@ def _lineage(table: Table) -> Lineage:
         )
     layer = _layer(table)
     return Lineage(versions, layer._replace(level=layer.level or "json"))
+
+
+def _wait(table: Table) -> Wait | None:
+    if "removal_after" not in table.data:
+        return None
+    found = re.fullmatch(r"([0-9]{1,5}) +(day|release)s?", str(table.data["removal_after"]).strip())
+    if not found:
+        raise table.error("removal_after", "is no time", 'write it as "30 days" or "2 releases"')
+    return Wait(int(found[1]), found[2])
 
 
 def _waivers(table: Table, reason: str | None = None) -> list[Waiver]:

@@ -34,6 +34,11 @@ class Waiver(NamedTuple):
     stored_in: str | None = None  # its file in the `waivers` folder
 
 
+class Wait(NamedTuple):
+    amount: int
+    unit: str  # "day" or "release"
+
+
 class SampleSettings(NamedTuple):
     source: str
     file: str
@@ -63,6 +68,7 @@ class Settings(NamedTuple):
     against_is_given: bool = False
     shipped: Sequence[str] = ()
     allow_removal: Literal["never", "deprecated"] = "never"
+    removal_after: Wait | None = None
     roots: Sequence[str] = ()
     include: Sequence[str] = ()
     import_flags: Sequence[Path] = ()

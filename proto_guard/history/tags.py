@@ -28,14 +28,23 @@ def series(tag: str) -> str:
     return _parts(tag)[0]
 
 
+def numbers_of(tag: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", _parts(tag)[1])]
+
+
+def is_prerelease(tag: str) -> bool:
+    suffix = _parts(tag)[2]
+    return bool(suffix) and not _LATER.match(suffix)
+
+
 def version_order(tag: str) -> tuple[tuple[int, ...], int, list[tuple[int, int, str]], str]:
     """v1.10.0 follows v1.9.0, and v2.0.0 follows v2.0.0-rc.1."""
     _, version, suffix = _parts(tag)
     if not version:
         return (), -1, [], tag
-    numbers = [int(number) for number in re.split(r"[._]", version)]
+    numbers = numbers_of(tag)
     while numbers[-1:] == [0]:
         numbers.pop()
-    stage = 1 if not suffix else 2 if _LATER.match(suffix) else 0
+    stage = 0 if is_prerelease(tag) else 2 if suffix else 1
     rest = [(0, int(word), "") if word.isdecimal() else (1, 0, word) for word in re.findall(r"\d+|[^\W\d]+", suffix)]
     return tuple(numbers), stage, rest, tag

@@ -39,6 +39,8 @@ def data(verdict: Verdict, title: str) -> str:
         **{kind: [change._asdict() for change in verdict.safe_changes if change.kind == kind] for kind in _KINDS},
         "notices": list(dict.fromkeys(verdict.notices)),
         "unjudged": list(verdict.unjudged),
+        "approved": verdict.approved,
+        "loosened": list(verdict.loosened),
     }
     return dump(document)
 
@@ -68,6 +70,7 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
     }
     for change in verdict.safe_changes:
         sections[change.kind.capitalize()].append(named(change.message, change.symbol))
+    sections["Breaking changes"] += (f"what the edit of the setting {name(it)} hides" for it in verdict.loosened)
     sections["Not judged"] = [name(path) for path in verdict.unjudged]
     if verdict.bump == "patch":
         files = count(verdict.changed_files, "file")

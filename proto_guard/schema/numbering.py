@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.text import joined, without_comments
@@ -14,6 +16,7 @@ _NUMBER = r"-?\s*(?:0[xX][0-9a-fA-F]{1,8}|[0-9]{1,12})"
 _NUMBERED = regex(rf"(?:(repeated|optional|required)\s+)?(?:([^=]*?)\s*)(?<!\w)(\w+)\s*=\s*({_NUMBER})")
 _RANGE = regex(rf"(?<![\w\"'])({_NUMBER})(?:\s+to\s+({_NUMBER}|max))?")
 _RPC = regex(r"rpc\s+(\w+)")
+_DEPRECATED = regex(r"(?:^option |[\[,] ?)deprecated ?= ?true\b")
 _QUALIFIER = regex(r"\s|\w*\s*\.")
 _MAX = 2**31 - 1
 
@@ -39,20 +42,28 @@ class Numbering(NamedTuple):
 
 
 def numberings(text: bytes) -> dict[str, Numbering]:
-    """By full name. The text is tidy, and need not compile. What other versions of it had is not read again."""
-    package = ""
-    found: dict[str, Numbering] = {}
+    """By full name. The text is tidy, and need not compile."""
+    package, readers = _pieces(text)
+    return {joined(package, name): numbering for reader in readers for name, numbering in reader.found.items()}
+
+
+def deprecated_names(text: bytes) -> set[str]:
+    """A member's follows its definition's, an enum value's too. The file's own is empty."""
+    package, readers = _pieces(text if b"deprecated" in text else b"")
+    return {name and joined(package, name) for reader in readers for name in reader.deprecated}
+
+
+def _pieces(text: bytes) -> tuple[str, list[_Reader]]:
+    """The package, and a reader for each piece. What other versions of the text had is not read again."""
+    readers = []
     pieces = text.split(_END_OF_A_DEFINITION)
     for index, piece in enumerate(pieces):
         reader = _read(piece + _END_OF_A_DEFINITION)
-        is_cut = not reader.is_whole
-        if is_cut:  # that brace ended something else
-            reader = _Reader(_END_OF_A_DEFINITION.join(pieces[index:]))
-        package = package or reader.package
-        found.update(reader.found)
-        if is_cut:
+        if not reader.is_whole:  # that brace ended something else
+            readers.append(_Reader(_END_OF_A_DEFINITION.join(pieces[index:])))
             break
-    return {joined(package, name): numbering for name, numbering in found.items()}
+        readers.append(reader)
+    return next((it.package for it in readers if it.package), ""), readers
 
 
 class _Block(NamedTuple):
@@ -68,6 +79,7 @@ class _Reader:
     def __init__(self, text: bytes) -> None:
         self.package = ""
         self.found: dict[str, Numbering] = {}
+        self.deprecated: set[str] = set()
         self._open: list[_Block] = []
         code = without_comments(text).decode("latin-1")
         start = brackets = 0
@@ -94,21 +106,31 @@ class _Reader:
         entry = self._note(statement)
         if entry and entry.type.endswith("group"):
             return _Block("message", joined(outer.name, entry.name), [], [])
-        return _Block("", "", [], [])
+        if entry:  # an RPC's options
+            return _Block("", joined(outer.name, entry.name), [], [])
+        return _Block("", outer.name, [], [])
 
     def _note(self, statement: str) -> Entry | None:
         if not self._open:
             if declared := _PACKAGE.fullmatch(statement):
                 self.package = "".join(declared[1].split())
+            self._note_deprecation(statement, "")
             return None
         block = self._open[-1]
         keyword = next(iter(statement.replace("(", " ").split(maxsplit=1)), "")
         if keyword == "reserved" and "=" not in statement:
             block.reserved.extend((_number(low), _number(high or low)) for low, high in _RANGE.findall(statement))
-        elif keyword != "option" and (entry := _entry(statement)):
+        elif keyword == "option":
+            self._note_deprecation(statement, block.name)
+        elif entry := _entry(statement):
             block.entries.append(entry)
+            self._note_deprecation(statement, joined(block.name, entry.name))
             return entry
         return None
+
+    def _note_deprecation(self, statement: str, name: str) -> None:
+        if "deprecated" in statement and _DEPRECATED.search(" ".join(_DELIMITER.sub(_unquoted, statement).split())):
+            self.deprecated.add(name)
 
     def _close(self, block: _Block) -> None:
         if block.kind not in ("", "oneof"):
@@ -116,6 +138,10 @@ class _Reader:
 
 
 _read = remembered(_Reader, most=8192)
+
+
+def _unquoted(delimiter: re.Match[str]) -> str:
+    return "" if delimiter[0][0] in "\"'" else delimiter[0]
 
 
 def _entry(statement: str) -> Entry | None:

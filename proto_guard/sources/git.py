@@ -308,6 +308,14 @@ class Repository:
         commits = {name: target if kind == "commit" else self.commit(target) for name, *_, kind, target in rows}
         return {name: commit for name, commit in commits.items() if commit}
 
+    def tag_times(self) -> dict[str, int]:
+        """A lightweight tag has only its commit's."""
+        rows = self._refs("%(refname:strip=2) %(creatordate:unix)", "refs/tags")
+        return {name: int(time) for name, *dated in rows for time in dated}
+
+    def commit_time(self, commit: str) -> int:
+        return int(self.walk([commit], (), "-1", "--timestamp")[0].split()[0])
+
     def branches(self) -> list[Branch]:
         """The local ones first."""
         rows = self._refs("%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes")

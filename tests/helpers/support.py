@@ -28,6 +28,10 @@ class Result(NamedTuple):
     err: str
 
     @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
     def findings(self):
         assert self.code in (0, 1), self.err
         return json.loads(self.out)["findings"]
