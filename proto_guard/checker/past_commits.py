@@ -60,7 +60,7 @@ def _clashes_waived_elsewhere(workspace: Workspace, tip: str, paths: Collection[
     """If another branch took a shipped number of this one with a waiver, it came second, and has answered for that."""
 
     def reuses(version: Version) -> list[Waiver]:
-        waivers = [*workspace.settings_of(version.snapshot).waivers, *sound_waivers(workspace.compiler(version), paths)]
+        waivers = [*workspace.settings_of(version.snapshot).waivers, *sound_waivers(workspace, paths, version)]
         return [waiver for waiver in waivers if waiver.rule == NUMBER_REUSED.id]
 
     branches = {branch.commit for branch in workspace.releases.branches}
