@@ -217,6 +217,9 @@ def _init(init: ArgumentParser) -> None:
     init.add_argument(
         "--fixtures", action="store_true", help="also switch golden fixtures on, and write their first generations"
     )
+    init.add_argument(
+        "--owners", action="append", metavar="@TEAM", help="who must approve each waiver and setting, by CODEOWNERS"
+    )
 
 
 def _rules(rules: ArgumentParser) -> None:

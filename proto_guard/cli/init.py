@@ -19,11 +19,13 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import is_within
 from proto_guard.config.load import has_our_table, load_settings, with_inner_files
 from proto_guard.console import ProgressLine, printable, tell
+from proto_guard.edits.writing import Edit, write_all
 from proto_guard.errors import CannotJudge
-from proto_guard.files import OWN_FILE, PYPROJECT, inside, read_if_present, write_atomically
+from proto_guard.files import OWN_FILE, PYPROJECT, inside, read_if_present
 from proto_guard.init import texts
 from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.origin import Origin, installed_from
+from proto_guard.init.owners import PROTECTION, checked_owners, code_owners, with_waivers_moved
 from proto_guard.init.pre_commit import hook_setup
 from proto_guard.init.step import Step
 from proto_guard.init.survey import Account, account, judged_paths, survey
@@ -41,20 +43,21 @@ WORKFLOW = ".github/workflows/proto-guard.yml"
 _RUNS_US = regex(rb"^[^#\n]*(?:uses:.*proto-guard|proto-guard (?:check|hook))", re.MULTILINE)
 
 
-def run(fixtures: bool) -> int:
+def run(fixtures: bool, owners: Sequence[str] | None) -> int:
     with Repository.discover(Path.cwd()) as repository:
         snapshot = WorkTreeSnapshot(Checkout(repository))
-        setup = _Setup(repository, snapshot, fixtures)
+        setup = _Setup(repository, snapshot, fixtures, checked_owners(owners or ()))
         # Every path is checked before the first is written.
-        writes = [(inside(repository.root, step.path), step.data) for step in setup.steps if step.data]
+        targets = [(inside(repository.root, step.path), step.data) for step in setup.steps if step.data]
         _say([f"found {count(len(snapshot.ids), '.proto file')}", *setup.account.lines, ""])
-        for target, data in writes:
-            write_atomically(target, data)
+        write_all([Edit(target, read_if_present(target.parent, target.name), data) for target, data in targets])
         _say([f"{step.path}: {step.outcome}" for step in setup.steps])
         written = [step.path for step in setup.steps if step.data]
         if setup.plan:
             written += _write_fixtures(repository.root, setup.plan)
         _tell_remarks(setup)
+        if owners:
+            _say(["", *PROTECTION.splitlines()])
         if setup.first_test:
             _say(["", "a first test, to save as test_golden.py and run with pytest:", "", *setup.first_test, ""])
         if not setup.has_fixtures:
@@ -66,7 +69,7 @@ def run(fixtures: bool) -> int:
 class _Setup:
     """All that `init` will write and say."""
 
-    def __init__(self, repository: Repository, snapshot: Snapshot, with_fixtures: bool) -> None:
+    def __init__(self, repository: Repository, snapshot: Snapshot, with_fixtures: bool, owners: Sequence[str]) -> None:
         root, origin = repository.root, installed_from()
         self.plan: Plan | None = None
         self.first_test: list[str] = []
@@ -76,7 +79,7 @@ class _Setup:
             workspace = _workspace(snapshot)
             folders = suspect_folders(workspace.compiler().resolver, judged_paths(workspace))
         except CannotJudge as failure:
-            if with_fixtures:
+            if with_fixtures or owners:
                 raise
             self.account = _not_looked_at(failure)
         found = survey(repository, snapshot, folders, workspace.settings.shipped if workspace else ())
@@ -92,7 +95,12 @@ class _Setup:
             self.account = _account(workspace, folders)
         self.has_fixtures = bool(workspace and workspace.settings.fixtures)
         self.hook = hook_setup(repository, origin)
-        self.steps = [configuration, self.hook.step, _workflow(root, found, origin)]
+        workflow = _workflow(root, found, origin)
+        owned: list[Step] = []
+        if workspace and owners:
+            configuration, owned = with_waivers_moved(workspace, configuration)
+            owned += code_owners(workspace, owners, [configuration.path, workflow.path])
+        self.steps = [configuration, self.hook.step, workflow, *owned]
 
 
 def _workspace(snapshot: Snapshot) -> Workspace:

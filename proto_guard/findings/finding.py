@@ -75,7 +75,7 @@ class SafeChange(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Public: `ok`, `bump`, and the keys of the JSON format."""
+    """Public: `ok`, `bump`, and those that docs/python.md lists."""
 
     findings: Sequence[Finding] = ()  # by path and line; waived ones too
     safe_changes: Sequence[SafeChange] = ()
