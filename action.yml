@@ -1,5 +1,5 @@
 name: proto-guard
-description: Fails on breaking Protobuf changes, with annotations and a job summary. Needs no token.
+description: Fails on breaking Protobuf changes, with annotations, a job summary and an optional comment.
 branding:
   icon: shield
   color: blue
@@ -45,6 +45,12 @@ inputs:
   config:
     description: "A configuration file to read in place of proto-guard.toml."
     default: ""
+  comment:
+    description: "true keeps one comment on the pull request up to date. The job needs `pull-requests: write`."
+    default: "false"
+  token:
+    description: "The token that writes the comment. Nothing else uses it."
+    default: ${{ github.token }}
 
 outputs:
   verdict:
@@ -86,10 +92,10 @@ runs:
           fi
         done
         [ -n "$python" ] || give_up "this runner has no Python 3.10 or later with venv; add actions/setup-python first"
+        echo "python=$python" >>"$GITHUB_OUTPUT"
 
         "$python" -I "$GITHUB_ACTION_PATH/proto_guard/cli/action_install.py" "$candidate" "$(type -P uv || true)" ||
           give_up "could not install proto-guard; the log has the cause. Check that the runner can reach a package index"
-        echo "python=$python" >>"$GITHUB_OUTPUT"
 
     - name: Judge the schemas
       id: judge
@@ -108,5 +114,23 @@ runs:
         PROTO_GUARD_JSON_READERS: ${{ inputs.json-readers }}
         PROTO_GUARD_FAIL_ON: ${{ inputs.fail-on }}
         PROTO_GUARD_CONFIG: ${{ inputs.config }}
+        PROTO_GUARD_COMMENT: ${{ inputs.comment }}
       run: |
         "$PROTO_GUARD_PYTHON" -I -m proto_guard.cli.action
+
+    # A step of its own, so that git, protoc and the installer are not handed the token.
+    - name: Comment on the pull request
+      id: comment
+      if: ${{ !cancelled() && inputs.comment != 'false' && steps.install.outputs.python != '' }}
+      shell: bash
+      env:
+        PROTO_GUARD_PYTHON: ${{ steps.install.outputs.python }}
+        PROTO_GUARD_COMMENT: ${{ inputs.comment }}
+        PROTO_GUARD_TOKEN: ${{ inputs.token }}
+        PROTO_GUARD_PATH: ${{ inputs.path }}
+        PROTO_GUARD_CONFIG: ${{ inputs.config }}
+        PROTO_GUARD_REPORT: ${{ steps.judge.outputs.report }}
+        PROTO_GUARD_IS_NEWS: ${{ steps.judge.outputs.is-news }}
+      run: |
+        "$PROTO_GUARD_PYTHON" -I "$GITHUB_ACTION_PATH/proto_guard/cli/action_comment.py" ||
+          echo "::notice title=proto-guard::The comment was not written; the log has the cause."

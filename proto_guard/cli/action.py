@@ -5,21 +5,26 @@ Private: action.yml runs it with `python -m`, and passes its inputs in environme
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-from proto_guard.checker.baselines import compares_with_base
+from proto_guard.checker.baselines import bases, compares_with_base
 from proto_guard.checker.check import check
 from proto_guard.checker.options import Options
-from proto_guard.checker.workspace import in_repository
+from proto_guard.checker.verdict import judge
+from proto_guard.checker.workspace import Workspace, in_repository
 from proto_guard.cli.arguments import parse
 from proto_guard.cli.failures import BUG, CANNOT_JUDGE, guarded
 from proto_guard.console import printable
-from proto_guard.errors import CannotJudge
+from proto_guard.errors import CannotJudge, sparing_the_verdict
 from proto_guard.events.detection import detect
 from proto_guard.files import write_atomically
+from proto_guard.findings.finding import Verdict
 from proto_guard.quick import NamedTuple
 from proto_guard.report import github, markdown, render, sarif
 from proto_guard.report.markup import with_commands
@@ -27,6 +32,7 @@ from proto_guard.report.phrases import summary
 from proto_guard.sources.git import Repository
 
 _SUMMARY_BYTES = 1_000_000  # GitHub drops a summary over 1 MiB whole
+_COMMENT_BYTES = 65_000  # GitHub refuses a comment over 65,536 characters, and the marker needs a few
 _SARIF_SWITCHES = {"true": "proto-guard.sarif", "false": ""}
 
 
@@ -55,6 +61,7 @@ def _run() -> int:
         is_whole = path.resolve() == repository.root.resolve()
         workspace = in_repository(options._replace(paths=[] if is_whole else [path]), repository, detect(repository))
         verdict = check(workspace)
+        is_news = _wants_comment() and _is_news(workspace, verdict)
     against_ci = compares_with_base(workspace)
     fixtures = _verify_fixtures(workspace.root, against_ci=against_ci) if workspace.settings.fixtures else None
     title, sections = summary(verdict), markdown.sections(verdict)
@@ -73,6 +80,7 @@ def _run() -> int:
             _log(github.command("warning", omission, title="proto-guard"))
     status = max(int(not verdict.ok), fixtures.status if fixtures else 0)
     _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
+    _draft_comment(title, sections, is_news=is_news)
     outputs = {
         "verdict": ("pass", "fail", "error")[min(status, CANNOT_JUDGE)],
         "bump": verdict.bump,
@@ -81,6 +89,34 @@ def _run() -> int:
     }
     _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
     return status
+
+
+def _wants_comment() -> bool:
+    return _input("comment").lower() == "true"
+
+
+def _is_news(workspace: Workspace, verdict: Verdict) -> bool:
+    """Whether the change itself touches a schema, or approves or loosens something."""
+    if verdict.approved or verdict.new_waivers or verdict.loosened:
+        return True
+    if verdict.changed_files and not set(workspace.settings.against) <= {"HEAD", "ci"}:
+        # Against a release or a server, other people's changes count as changed files too.
+        with sparing_the_verdict():
+            return bool(judge(workspace, bases(workspace)).changed_files)
+    return bool(verdict.changed_files)
+
+
+def _draft_comment(title: str, sections: list[markdown.Section], *, is_news: bool) -> None:
+    """For the next step, action_comment.py. What is no news corrects an old comment, but starts none."""
+    if not _wants_comment():
+        return
+    if subject := ", ".join(filter(None, (_input("path"), _input("config")))):
+        title = f"{subject}: {title}"
+    with contextlib.suppress(OSError):  # the job's result does not depend on the comment
+        descriptor, report = tempfile.mkstemp(".md", "proto-guard.", os.environ.get("RUNNER_TEMP"))
+        with open(descriptor, "wb") as file:
+            file.write(markdown.document(title, sections, _COMMENT_BYTES).encode())
+        _append("GITHUB_OUTPUT", f"report={report}\nis-news={str(is_news).lower()}\n")
 
 
 def _open_checkout(path: Path) -> Repository:
@@ -143,7 +179,11 @@ def _verify_fixtures(root: Path, *, against_ci: bool) -> Fixtures:
 def _give_up(message: str) -> None:
     """No SARIF is written: an empty report would close the repository's open alerts."""
     _log(github.error_in_full("proto-guard could not judge", message))
-    _append("GITHUB_STEP_SUMMARY", markdown.document("could not judge", [("Cause", _items(message))], _SUMMARY_BYTES))
+    title = "could not judge"
+    sections: list[markdown.Section] = [("Cause", _items(message))]
+    _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
+    # What the change touches is not known. A wrong input must not put a comment on every pull request.
+    _draft_comment(title, sections, is_news=bool(re.search(r"\w\.proto\b", message)))
     _append("GITHUB_OUTPUT", "verdict=error\nbump=\napproved=\nloosened=\n")
 
 

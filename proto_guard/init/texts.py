@@ -104,12 +104,18 @@ jobs:
   proto-guard:
     name: proto-guard
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write # for the comment
     steps:
       - uses: {_CHECKOUT}
         with:
           fetch-depth: 0 # lets every kind of baseline work, without credentials
           persist-credentials: false
-{_action_steps(origin)}"""
+{_action_steps(origin)}\
+        with:
+          comment: true
+"""
 
 
 def _action_steps(origin: Origin | None) -> str:

@@ -11,7 +11,11 @@ Spelling = Callable[[str], str]  # `escape` or `code`; in plain text, `str`
 _SYNTAX = regex(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+>#=]|(?<=\s)#+$")
 _LIST_NUMBER = regex(r"^(\d+)([.)])(?=\s|$)")
 # Hosts find mentions, references, links and emoji after rendering, where a backslash no longer protects them.
-_LINKED = regex(r"@(?=\w)|#(?=\d)|:(?=//|[\w+-]*[a-z][\w+-]*:|[+-]1:)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+_LINKED = regex(
+    r"@(?=[\w.-]|\\[_-])|#(?=\d)|:(?=//)|(?<![^\W_])(?:www(?=\.)|GH(?=-\d))"
+    r"|:(?=[\w+-]*[a-z][\w+-]*:|[+-]1:)|(?<!\w):(?=100:|1234:)",
+    re.IGNORECASE,
+)
 _ZERO_WIDTH_SPACE = "&#8203;"
 
 

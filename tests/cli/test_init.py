@@ -65,7 +65,7 @@ def test_a_copy_from_github_is_pinned_in_both_files_without_its_credentials(repo
     assert yaml.safe_load(repo.read(HOOKS))["repos"] == [
         {"repo": "https://github.com/acme/guard.git", "rev": COMMIT, "hooks": [{"id": "proto-guard"}]}
     ]
-    assert steps(repo)[-1] == {"uses": f"acme/guard@{COMMIT}"}
+    assert steps(repo)[-1] == {"uses": f"acme/guard@{COMMIT}", "with": {"comment": True}}
 
 
 def test_a_copy_from_another_host_is_cloned_by_the_workflow(repo, installed):
