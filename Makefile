@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-install test-runtimes test-node test-git conformance lint docs generate setup
+.PHONY: demo test test-install test-action test-runtimes test-node test-git conformance lint docs generate setup
 
 demo: setup
 	$(BIN)/python examples/demo.py
@@ -15,6 +15,10 @@ test: setup
 # Installs the product as pip, pre-commit and the Action do, so it needs a package index.
 test-install: setup
 	$(BIN)/python -m pytest -q tests_apart/install
+
+# Runs the workflow that `init` writes with nektos act. It needs Linux, act, the right to `unshare -n` and a package index.
+test-action: setup
+	$(BIN)/python -m pytest -q -rs tests_apart/action
 
 # Builds a virtual environment for each major version of protobuf, so it needs a package index.
 test-runtimes: setup

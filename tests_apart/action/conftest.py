@@ -1,0 +1,1 @@
+from tests.conftest import plain_environment  # noqa: F401  (a fixture)
