@@ -27,6 +27,11 @@ def requirements() -> list[str]:
     return list(ast.literal_eval(array))
 
 
+def _wanted() -> list[str]:
+    """A new environment has no version to keep, and both installers would warn of that extra in every log."""
+    return [requirement.replace("[keep-installed-version]", "") for requirement in requirements()]
+
+
 def _succeeds(*command: str, folder: str | None = None) -> bool:
     return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL).returncode == 0
 
@@ -36,10 +41,8 @@ def _only_pip_knows_the_index() -> bool:
 
 
 def _install_with_uv(uv: str) -> bool:
-    # uv takes the extra that steers pip for a mistake.
-    wanted = [requirement.replace("[keep-installed-version]", "") for requirement in requirements()]
     # Not in the checkout, where a uv.toml could choose the index.
-    if _succeeds(uv, "pip", "install", "--quiet", "--python", sys.executable, *wanted, folder=sys.prefix):
+    if _succeeds(uv, "pip", "install", "--quiet", "--python", sys.executable, *_wanted(), folder=sys.prefix):
         return True
     print("uv could not install what proto-guard needs; trying pip", flush=True)
     return False
@@ -54,7 +57,7 @@ def _install_with_pip(runner_python: str) -> bool:
         print(f"{runner_python} has neither pip 22.3 or later nor ensurepip; add actions/setup-python first")
         return False
     flags = ("--quiet", "--disable-pip-version-check", "--no-input", "--no-compile")
-    return _succeeds(*pip, "install", *flags, *requirements())
+    return _succeeds(*pip, "install", *flags, *_wanted())
 
 
 def install(runner_python: str, uv: str) -> bool:

@@ -102,6 +102,12 @@ def test_other_peoples_changes_since_a_release_start_no_comment(push, server, gi
     assert "wet was added" in github.bodies[0]
 
 
+def test_a_waiver_alone_starts_a_comment(push, github):
+    allow = 'rule = "field-type-changed"\nsymbol = "depot.Crate.qty"\nchange = "int64 -> int32"\nreason = "soon"'
+    assert push({"proto-guard.toml": f"[[allow]]\n{allow}\n"}).code == 0
+    assert "New waivers that cover no finding" in github.bodies[0]
+
+
 def test_a_failure_to_judge_starts_a_comment_only_for_a_schema(push, github):
     assert push({"note.txt": "no schema"}, level="nonesuch").code == 2
     assert not github.comments

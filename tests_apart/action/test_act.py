@@ -11,9 +11,11 @@ import pytest
 from action_runner import TOKEN, outputs
 from ci_events import ZEROS, Server, crate
 from packaging_source import copy_source
-from support import PROJECT, run
+from support import PROJECT, Repo, run
 
 from proto_guard.cli.action_install import requirements
+from proto_guard.init.origin import Origin
+from proto_guard.init.texts import Survey, workflow
 
 WORKFLOW = ".github/workflows/proto-guard.yml"
 UNSHARE = ["unshare", "-n"]
@@ -55,9 +57,9 @@ def server(tmp_path, wheels):
     server.commit(crate(), tag="v1.0.0")
     assert server.guard("init", "--owners", "@acme/api").code == 0
     written = server.read(WORKFLOW)
-    workflow, count = re.subn(r"uses: (?!actions/)\S+@\S+", "uses: acme/proto-guard@v1", written)
+    addressed, count = re.subn(r"uses: (?!actions/)\S+@\S+", "uses: acme/proto-guard@v1", written)
     assert count == 1, written
-    server.commit({WORKFLOW: workflow + SHOW_OUTPUTS})
+    server.commit({WORKFLOW: addressed + SHOW_OUTPUTS})
     return server
 
 
@@ -102,6 +104,7 @@ def test_a_breaking_pull_request_and_then_a_clean_one(server, act):
     server.git("branch", "-D", "topic")
     clean = act(server.pull_request(EXTENDED), broken.comments)
     assert (clean.code, clean.outputs) == (0, outputs("pass", "minor"))
+    assert "WARNING" not in clean.log
     (comment,) = clean.comments
     assert "no breaking changes" in comment["body"] and "label was added" in comment["body"]
 
@@ -109,6 +112,17 @@ def test_a_breaking_pull_request_and_then_a_clean_one(server, act):
 def test_a_pull_request_that_touches_no_schema(server, act):
     result = act(server.pull_request({"note.txt": "no schema"}))
     assert (result.code, result.outputs, result.comments) == (0, outputs("pass", "none"), [])
+
+
+def test_an_action_that_is_cloned_from_another_host(server, act, tmp_path):
+    """Its own schemas lie in the checkout then, and are not the pull request's."""
+    source = Repo.create(tmp_path / "action")
+    origin = Origin("https://git.example.com/proto-guard", source.commit())
+    written = workflow(Survey(1, False, [], ["main"], "v*"), origin)
+    server.commit({WORKFLOW: written.replace(origin.url, source.root.as_uri()) + SHOW_OUTPUTS})
+    result = act(server.pull_request(NARROWED))
+    assert (result.code, result.outputs) == (1, outputs("fail", "major"))
+    assert "1 breaking change (1 changed file" in result.comments[0]["body"]
 
 
 def test_an_approved_pull_request(server, act):
