@@ -39,7 +39,7 @@ def no_progress(text: str) -> None:
 
 
 class ProgressLine:
-    """Says how far the work is, once it has taken two seconds."""
+    """Says on a terminal how far the work is, once it has taken two seconds."""
 
     def __init__(self) -> None:
         self._next = time.monotonic() + _QUIET_SECONDS
@@ -49,15 +49,10 @@ class ProgressLine:
         if not text and self._drawn:
             self._draw("")
             self._drawn = False
-        if not text or time.monotonic() < self._next:
-            return
-        self._drawn = sys.stderr.isatty()
-        self._next = time.monotonic() + (0.2 if self._drawn else 10)
-        line = f"proto-guard: {printable(text)}"
-        if self._drawn:
-            self._draw(line)
-        else:
-            print(line, file=sys.stderr, flush=True)
+        if text and time.monotonic() >= self._next and sys.stderr.isatty():
+            self._next = time.monotonic() + 0.2
+            self._drawn = True
+            self._draw(f"proto-guard: {printable(text)}")
 
     def _draw(self, line: str) -> None:
         print(f"{line:<70}\r", end="", file=sys.stderr, flush=True)

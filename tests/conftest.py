@@ -5,8 +5,6 @@ import sys
 import pytest
 from support import Repo
 
-from proto_guard import console
-
 _AMBIENT = (
     "GIT_",
     "GITHUB_",
@@ -49,12 +47,6 @@ def plain_environment(monkeypatch, tmp_path_factory):
         (template / folder).mkdir(parents=True, exist_ok=True)
     monkeypatch.setenv("GIT_TEMPLATE_DIR", str(template))
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
-
-
-@pytest.fixture(autouse=True)
-def without_progress(monkeypatch):
-    """Progress starts after two seconds, so stderr would depend on how busy the machine is."""
-    monkeypatch.setattr(console, "_QUIET_SECONDS", float("inf"))
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from proto_guard.checker.baselines import bases
 from proto_guard.checker.changelog import since_baselines
 from proto_guard.checker.check import check
 from proto_guard.checker.relevance import difference
@@ -13,11 +12,11 @@ from proto_guard.findings.finding import Verdict
 from proto_guard.history.graph import descends_from
 from proto_guard.history.tags import is_prerelease, looks_like_a_version, numbers_of, series, version_order
 from proto_guard.quick import NamedTuple
-from proto_guard.report.phrases import count
 
 
 class Release(NamedTuple):
     tag: str
+    tagged: Workspace  # that of its build
     changes: Verdict  # since the release before it
     build: Verdict
     problems: list[str]
@@ -34,9 +33,8 @@ def planned_release(workspace: Workspace, version: str) -> Release:
     tagged = workspace.with_event(Event("push", tag=tag))
     build = _build(workspace, tagged)
     problems = [] if build.ok else [f"the build of {tag} would fail"]
-    problems += _of_fixtures(tagged, tag) if workspace.settings.fixtures else ()
     problems += _of_number(tag, previous, changes.bump) if previous else ()
-    return Release(tag, changes, build, problems)
+    return Release(tag, tagged, changes, build, problems)
 
 
 def _tag_for(workspace: Workspace, version: str) -> str:
@@ -77,18 +75,6 @@ def _build(workspace: Workspace, tagged: Workspace) -> Verdict:
     if is_edited and not (commit := check(workspace.with_options(workspace.options))).ok:
         return commit
     return check(tagged)
-
-
-def _of_fixtures(tagged: Workspace, tag: str) -> list[str]:
-    from proto_guard.fixtures.catalog import Catalog
-    from proto_guard.fixtures.store import on_disk, read_store
-    from proto_guard.fixtures.verify import Verification
-
-    catalog = Catalog(tagged)
-    store = read_store(on_disk(tagged, catalog.fixtures.dir), catalog.fixtures.dir)
-    found = Verification(catalog, store, bases(tagged)).problems()
-    problems = count(len(found), "problem")
-    return [f"the build of {tag} would fail, as the fixtures have {problems}: {found[0].message}"] if found else []
 
 
 def _of_number(tag: str, previous: str, bump: str) -> list[str]:

@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from proto_guard.checker.baselines import bases
 from proto_guard.checker.changelog import of_lineages, since_baselines
 from proto_guard.checker.options import Options
 from proto_guard.checker.release import Release, planned_release
@@ -18,6 +19,7 @@ from proto_guard.files import inside, read_if_present, write_atomically
 from proto_guard.findings.finding import Verdict
 from proto_guard.report import render
 from proto_guard.report.changelog import RENDERERS, markdown
+from proto_guard.report.phrases import count
 
 
 def run(
@@ -33,6 +35,8 @@ def run(
         raise CannotJudge("a release is of the whole repository", "leave out --lineage and paths, or --release")
     with open_repository(options, ProgressLine()) as workspace:
         planned = None if release is None else planned_release(workspace, release)
+        if planned and workspace.settings.fixtures:
+            planned.problems.extend(_of_fixtures(planned))
         verdict = planned.changes if planned else _changes(workspace, lineage)
     title = title or release or "Unreleased"
     warn(verdict.notices, verdict.details if verbose else ())
@@ -50,6 +54,18 @@ def _changes(workspace: Workspace, lineage: bool) -> Verdict:
         tell("note", "nothing differs from HEAD, so this is the last step of each lineage, as with --lineage")
         return of_lineages(workspace)
     return verdict
+
+
+def _of_fixtures(release: Release) -> list[str]:
+    from proto_guard.fixtures.catalog import Catalog
+    from proto_guard.fixtures.store import on_disk, read_store
+    from proto_guard.fixtures.verify import Verification
+
+    catalog = Catalog(release.tagged)
+    store = read_store(on_disk(release.tagged, catalog.fixtures.dir), catalog.fixtures.dir)
+    found = Verification(catalog, store, bases(release.tagged)).problems()
+    cause = f"the fixtures have {count(len(found), 'problem')}"
+    return [f"the build of {release.tag} would fail, as {cause}: {first.message}" for first in found[:1]]
 
 
 def _conclude(release: Release) -> int:

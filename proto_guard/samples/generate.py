@@ -20,7 +20,6 @@ from proto_guard.schema.model import Element, Field, Message
 MAX_VALUES = 50_000  # in one message that has only what it cannot be without
 MAX_DEPTH = 64  # runtimes stop parsing at 100
 _STYLES: tuple[Style, ...] = ("typical", "lowest", "highest", "zeros", "partial")
-_FEW_VALUES = ("bool", "enum")
 _FEW_FIELDS = 4  # of a message that is filled elsewhere
 _SMALL_ENUM = 8  # a larger enum's values are tried in one field, not in each that holds it
 _NEXT = 100  # what sets the values of one element of a list apart from those of the one before
@@ -84,13 +83,13 @@ class Generator:
             yield self._whole(position, style, {})
 
     def _partial(self, position: Position, wanted: list[Field], is_new: bool) -> Iterator[Sample]:
-        """With nothing set; and of each two fields that values alone do not tell apart, with one and not the other."""
+        """With nothing set; and of each two fields, with one and not the other."""
         if is_new:
             yield self._whole(position, "zeros", {})
-        alike = [it for it in wanted if not it.oneof and (it.has_presence or it.repeated or it.kind in _FEW_VALUES)]
-        for bit in range((len(alike) - 1).bit_length() if alike else 0):
+        fields = [it for it in wanted if not it.oneof]
+        for bit in range((len(fields) - 1).bit_length() if fields else 0):
             for side in (0, 1):
-                chosen = (field for rank, field in enumerate(alike) if rank >> bit & 1 == side)
+                chosen = (field for rank, field in enumerate(fields) if rank >> bit & 1 == side)
                 yield self._whole(position, "zeros", {it: self._plain(it, "partial", position.rank) for it in chosen})
 
     def _whole(self, position: Position, style: Style, sample: Sample) -> Sample:

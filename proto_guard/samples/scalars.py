@@ -10,7 +10,7 @@ from proto_guard.schema.model import Element, Field, Message
 Style = Literal["typical", "lowest", "highest", "zeros", "partial"]
 LARGEST_FLOAT = 3.4028234663852886e38
 _LARGEST = {"float": LARGEST_FLOAT, "double": 1.7976931348623157e308}
-_LONG_TEXT = 64
+_LONG_TEXT = 256  # past a length of one byte
 _SMALLEST = {"float": 2.0**-149, "double": 5e-324}
 # Seconds and nanoseconds at each end of what the type allows.
 _TIME_LIMITS = {

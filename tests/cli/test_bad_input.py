@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from support import WITHOUT_PROGRESS, guard, guard_process, proto, write
+from support import guard, guard_process, proto, write
 
 from proto_guard.sources.snapshot import MAX_FILE_BYTES
 
@@ -41,7 +41,7 @@ def scratch(tmp_path):
 
 def start(repo, scratch, **options):
     command = [sys.executable, "-m", "proto_guard", "check"]
-    environment = {**os.environ, **WITHOUT_PROGRESS, "TMPDIR": str(scratch)}
+    environment = {**os.environ, "TMPDIR": str(scratch)}
     return subprocess.Popen(command, cwd=repo.root, env=environment, stderr=subprocess.PIPE, text=True, **options)
 
 

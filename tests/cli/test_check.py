@@ -309,10 +309,7 @@ def test_a_file_deleted_between_two_sets(tmp_path):
     assert compared(tmp_path, *sets).rules == ["file-deleted"]
 
 
-def test_progress_goes_to_stderr_only_on_long_work(repo, monkeypatch):
+def test_no_progress_is_written_to_a_pipe(repo, monkeypatch):
     repo.write({"depot.proto": WIDE})
-    monkeypatch.setattr(console, "_QUIET_SECONDS", 3600)
-    assert repo.check().err == ""
     monkeypatch.setattr(console, "_QUIET_SECONDS", 0)
-    result = repo.check()
-    assert (result.findings, result.err) == ([], "proto-guard: compiled 1 of 1 files\n")
+    assert repo.check().err == ""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import WITHOUT_PROGRESS, guard_process, proto, run
+from support import guard_process, proto, run
 
 import proto_guard
 from proto_guard.errors import RUNTIME_VARIABLE, Unreadable
@@ -58,7 +58,7 @@ def changed(repo):
 
 @pytest.mark.parametrize("closing", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_a_closed_stream(changed, closing):
-    result = run(changed.root, "sh", "-c", f"proto-guard check {closing}", env=WITHOUT_PROGRESS)
+    result = run(changed.root, "sh", "-c", f"proto-guard check {closing}")
     assert (result.code, result.err) == (1, "")
 
 

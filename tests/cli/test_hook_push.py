@@ -53,7 +53,7 @@ def refused(repo, *arguments):
 def obey(repo, output, start):
     """Run the one printed command that starts so."""
     [command] = set(re.findall(f"`({start}[^`]*)`", output))
-    result = run(repo.root, *shlex.split(command))
+    result = run(repo.root, *shlex.split(command.replace("REASON", "meant")))
     assert result.code == 0, result.out + result.err
     return result.out
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import WITHOUT_PROGRESS, proto
+from support import proto
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pty")
 
@@ -22,7 +22,7 @@ def crate(fields):
 
 
 def hook(repo, *wrapper, pre_commit="1"):
-    env = {**os.environ, **WITHOUT_PROGRESS, "PRE_COMMIT": pre_commit}
+    env = {**os.environ, "PRE_COMMIT": pre_commit}
     return subprocess.run([*wrapper, *HOOK], cwd=repo.root, env=env, capture_output=True, start_new_session=True)
 
 

@@ -1,7 +1,7 @@
 """What a witness holds. That each one replays is checked with every row of the rule tables."""
 
 import pytest
-from support import WITHOUT_PROGRESS, guard, guard_process
+from support import guard, guard_process
 from verdicts import P2, P3, assert_verdict, compare, write_sides
 
 NARROWED = "message Crate { «int64|int32» qty = 1; }"
@@ -92,7 +92,7 @@ def test_a_break_too_deep_to_parse_is_still_found(tmp_path):
 
 def test_the_runtimes_own_warnings_are_not_shown(tmp_path):
     write_sides(tmp_path, "message Crate { «bool|E» on = 1; } enum E { OFF = 0; ON = 1; }")
-    result = guard_process(tmp_path, "compare", "old", "new", "--readers", "new", env=WITHOUT_PROGRESS)
+    result = guard_process(tmp_path, "compare", "old", "new", "--readers", "new")
     assert (result.code, result.err) == (1, "")
 
 

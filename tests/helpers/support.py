@@ -13,7 +13,6 @@ from proto_guard.cli.main import main
 
 PROJECT = Path(__file__).resolve().parents[2]
 # For a process whose whole stderr is compared: on a busy machine it would also say how far it is.
-WITHOUT_PROGRESS = {"PYTHONPATH": str(Path(__file__).resolve().parent / "without_progress")}
 
 
 def proto(body, syntax="proto3", package="depot"):

@@ -6,14 +6,14 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from support import PROJECT, WITHOUT_PROGRESS, run, write
+from support import PROJECT, run, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell and terminal")
 STEP = re.compile(r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 
 
 def test_the_picture_is_current(tmp_path):
-    drawn = run(tmp_path, sys.executable, PROJECT / "docs/draw_refused_commit.py", env=WITHOUT_PROGRESS)
+    drawn = run(tmp_path, sys.executable, PROJECT / "docs/draw_refused_commit.py")
     assert drawn.out == (PROJECT / "docs/refused.svg").read_text(encoding="utf-8"), f"run `make docs`\n{drawn.err}"
     assert "new code reads qty: 705032704" in "".join(ElementTree.fromstring(drawn.out).itertext())
 
