@@ -15,9 +15,9 @@ from proto_guard.checker.workspace import open_repository, without_repository
 from proto_guard.console import no_progress
 from proto_guard.errors import CannotJudge, blaming_the_environment, suggestion
 from proto_guard.findings.finding import Verdict
+from proto_guard.languages.known import LANGUAGES
 from proto_guard.levels import (
     JSON_READERS,
-    LANGUAGES,
     LEVELS,
     READERS,
     SEVERITIES,

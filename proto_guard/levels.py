@@ -1,4 +1,4 @@
-"""The four levels of strictness and the readers and languages that a policy protects."""
+"""The four levels of strictness and the readers that a policy protects."""
 
 from typing import Final, Literal
 
@@ -11,7 +11,5 @@ Severity = Literal["error", "warning"]
 LEVELS: Final[tuple[Level, ...]] = ("wire", "json", "package", "source")
 READERS: Final[tuple[Readers, ...]] = ("both", "new", "old")
 JSON_READERS: Final[tuple[JsonReaders, ...]] = ("lenient", "strict")
-# Of the last five, only the file options are known.
-LANGUAGES: Final = ("go", "java", "cpp", "typescript", "python", "csharp", "objc", "php", "ruby", "swift")
 SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning")
 RANK: Final[dict[Level, int]] = {level: rank for rank, level in enumerate(LEVELS)}

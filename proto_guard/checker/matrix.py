@@ -128,7 +128,7 @@ class _Filler:
         for comparison, breaches in breaches_of(workspace, comparisons):
             for breach in breaches:
                 policy = self._policy(breach.path, comparison.lineage)
-                matrix.add(comparison.labels[0], new, breach, policy, workspace.settings.buf_gen)
+                matrix.add(comparison.labels[0], new, breach, policy, workspace.settings.usage)
 
     def _policy(self, path: str, lineage: Lineage | None = None) -> Policy:
         """Here the flags outrank a lineage's own settings."""

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from proto_guard import shell
 from proto_guard.checker.options import Options
 from proto_guard.checker.versions import Version
-from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.globs import is_within
 from proto_guard.config.import_paths import import_paths
 from proto_guard.config.load import load_settings, parse_settings, settings_on_disk, with_inner_files
@@ -27,6 +26,7 @@ from proto_guard.events.detection import detect
 from proto_guard.events.event import Event
 from proto_guard.files import OWN_FILE, path_inside
 from proto_guard.history.releases import Releases
+from proto_guard.languages.usage import Usage
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import ImportPaths
 from proto_guard.sources.git import Repository
@@ -71,7 +71,7 @@ class Workspace:
             against_is_given=bool(options.against) or settings.against_is_given,
             shipped=tuple(map(without_credentials, options.shipped or settings.shipped)),  # notices repeat them
             import_flags=[options.folder / path for path in options.imports],
-            buf_gen=BufGen(self.candidate.snapshot),
+            usage=Usage(self.candidate.snapshot),
             lineages=expanded(settings.lineages, self.candidate.snapshot.ids),
         )
         self.notices: list[str] = []

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 from proto_guard import __version__
 from proto_guard.checker.options import DEFAULT_TIMEOUT, Options
 from proto_guard.errors import CannotJudge
-from proto_guard.levels import JSON_READERS, LANGUAGES, LEVELS, READERS, SEVERITIES
+from proto_guard.languages.known import LANGUAGES
+from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES
 from proto_guard.report import FORMATS
 from proto_guard.urls import without_credentials
 
@@ -38,8 +39,7 @@ def _settings(command: ArgumentParser) -> None:
         action="append",
         choices=LANGUAGES,
         metavar="NAME",
-        help="a language whose generated code must keep compiling, such as go, java, cpp, typescript or python; "
-        "repeatable (default: any)",
+        help=f"a language whose generated code must keep compiling: {', '.join(LANGUAGES)}; repeatable (default: any)",
     )
     _json_readers(command)
     _sources(command)

@@ -17,7 +17,8 @@ from proto_guard.config.table import Table, normal_path
 from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagnose_text, read_if_present, to_utf8
-from proto_guard.levels import JSON_READERS, LANGUAGES, LEVELS, READERS, SEVERITIES
+from proto_guard.languages.known import LANGUAGES
+from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES
 from proto_guard.quick import regex
 from proto_guard.reading import CONFIGURATION, read_whole
 from proto_guard.sources.described import is_server

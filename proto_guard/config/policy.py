@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
+from proto_guard.languages.known import without_aliases
 from proto_guard.levels import RANK, JsonReaders, Level, Readers
 from proto_guard.quick import NamedTuple
 
@@ -60,6 +61,6 @@ class Layer(NamedTuple):
         return policy._replace(
             readers=self.readers or policy.readers,
             rules={**policy.rules, **self.rules},
-            languages=self.languages or policy.languages,
+            languages=without_aliases(self.languages) or policy.languages,
             json_readers=self.json_readers or policy.json_readers,
         )

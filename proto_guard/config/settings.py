@@ -15,7 +15,7 @@ from proto_guard.quick import NamedTuple
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
-    from proto_guard.config.buf_gen import BufGen
+    from proto_guard.languages.usage import Usage
 
 
 class Lineage(NamedTuple):
@@ -82,7 +82,7 @@ class Settings(NamedTuple):
     folder: str = ""  # where a project's file lies, from the repository's root
     projects: Sequence[Settings] = ()  # those of the files in folders below, the outermost first
     buf: BufWorkspace | None = None
-    buf_gen: BufGen | None = None
+    usage: Usage | None = None
     also_judging: Settings | None = None  # for a trial of earlier settings, which must not lose sight of a moved file
 
     def over(self, path: str) -> Iterator[tuple[Settings, str]]:

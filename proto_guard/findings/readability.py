@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.policy import Policy
 from proto_guard.findings.weighing import weigh
+from proto_guard.languages.usage import Usage
 from proto_guard.levels import RANK, JsonReaders, Level, Side
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
@@ -57,10 +57,10 @@ class Matrix:
         self.cells = {pair: Cell([], []) for pair in itertools.product(versions, repeat=2)}  # by (writer, reader)
         self._code_breaks: dict[tuple[str, str], list[Reason]] = {}
 
-    def add(self, old: str, new: str, breach: Breach, policy: Policy, buf_gen: BufGen | None) -> None:
+    def add(self, old: str, new: str, breach: Breach, policy: Policy, usage: Usage | None) -> None:
         if policy.json_readers != self.json_readers and any(harm.needs_strict_json for harm in breach.harms):
             self.json_readers = "mixed"
-        harms = list(_facts(breach, policy, buf_gen))
+        harms = list(_facts(breach, policy, usage))
         on_data = [harm for harm in harms if harm.level in ("wire", "json")]
         effects = [effect for harm in on_data for effect in _effects(breach, harm)]
         for side, pair in (("new", (old, new)), ("old", (new, old))):
@@ -79,11 +79,11 @@ class Matrix:
             yield Step(old, new, order, self._code_breaks.get((old, new), []))
 
 
-def _facts(breach: Breach, policy: Policy, buf_gen: BufGen | None) -> Iterator[Harm]:
+def _facts(breach: Breach, policy: Policy, usage: Usage | None) -> Iterator[Harm]:
     """The harms to the languages and JSON readers in use. Switching a rule off does not change what can be read."""
     in_use = Policy(languages=policy.languages, json_readers=policy.json_readers)
     for harm in breach.harms:
-        if RANK[harm.level] <= RANK[policy.level] and (weight := weigh(breach._replace(harms=[harm]), in_use, buf_gen)):
+        if RANK[harm.level] <= RANK[policy.level] and (weight := weigh(breach._replace(harms=[harm]), in_use, usage)):
             yield from weight.harms
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proto_guard.config.buf_gen import BufGen
 from proto_guard.config.policy import Policy
 from proto_guard.config.settings import Lineage, Settings
-from proto_guard.languages.usage import languages_shown_by
-from proto_guard.levels import LANGUAGES, RANK, Level, Readers, Severity
+from proto_guard.languages.known import LANGUAGES
+from proto_guard.languages.usage import Usage, languages_shown_by
+from proto_guard.levels import RANK, Level, Readers, Severity
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
@@ -34,13 +34,14 @@ class Weight(NamedTuple):
         return ("error", "warning", None).index(self.severity), RANK[self.level]
 
 
-def weigh(breach: Breach, policy: Policy, buf_gen: BufGen | None = None) -> Weight | None:
+def weigh(breach: Breach, policy: Policy, usage: Usage | None = None) -> Weight | None:
     """None if the policy does not care about this change at all."""
     chosen = policy.level_for(breach.rule.id, breach.option, _buf_ids(breach))
     if chosen is None or (policy.ignore_unstable and _UNSTABLE.search(breach.old.file.package)):
         return None
     applying = [harm for harm in breach.harms if _applies(harm, policy)]
-    harms = [_for_languages(harm, breach, policy, buf_gen) for harm in applying if _hurts_languages(harm, policy)]
+    weighed = (_for_languages(harm, breach, policy, usage) for harm in applying if _hurts_languages(harm, policy))
+    harms = list(filter(None, weighed))
     within = [harm for harm in harms if RANK[harm.level] <= RANK[chosen]]
     breaks = [harm for harm in within if harm.blocks or (harm.blocks_under_buf and policy.buf_rules)]
     deciding = breaks or within or [harm for harm in harms if harm.blocks]
@@ -87,15 +88,16 @@ def _hurts_languages(harm: Harm, policy: Policy) -> bool:
     return not policy.languages or harm.languages is None or not set(harm.languages).isdisjoint(policy.languages)
 
 
-def _for_languages(harm: Harm, breach: Breach, policy: Policy, buf_gen: BufGen | None) -> Harm:
-    """With no language named, a break of one that nothing shows to be in use is only a hazard."""
-    if policy.languages or harm.counts != "if used" or harm.languages is None:
+def _for_languages(harm: Harm, breach: Breach, policy: Policy, usage: Usage | None) -> Harm | None:
+    """With none named, a break of a language that is not seen in use is a hazard. Where others' code is, it is none."""
+    if policy.languages or harm.languages is None or (harm.blocks and harm.counts != "if used"):
         return harm
     files = {breach.old.file, (breach.new or breach.old).file}
     in_use = {language for file in files for language in languages_shown_by(file)}
-    if in_use.isdisjoint(harm.languages) and (not buf_gen or buf_gen.languages.isdisjoint(harm.languages)):
-        return harm._replace(blocks=False)
-    return harm
+    if not in_use.isdisjoint(harm.languages) or (usage and not usage.languages.isdisjoint(harm.languages)):
+        return harm
+    is_refused_by_buf = harm.blocks_under_buf and policy.buf_rules
+    return None if usage and usage.by_code and not is_refused_by_buf else harm._replace(blocks=False)
 
 
 def _languages(harms: list[Harm]) -> tuple[str, ...] | None:
@@ -114,5 +116,5 @@ def weigh_in_both_homes(breach: Breach, settings: Settings, lineage: Lineage | N
 
         own = settings.buf.policy_for(breach.path)
         paths.update(path for path, _ in retyped_uses(breach) if settings.buf.policy_for(path) != own)
-    weights = (weigh(breach, settings.policy_for(path, lineage), settings.buf_gen) for path in paths)
+    weights = (weigh(breach, settings.policy_for(path, lineage), settings.usage) for path in paths)
     return min(filter(None, weights), key=lambda it: it.order, default=None)

@@ -164,7 +164,7 @@ def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
     if settings.top.languages:
         return f"{', '.join(settings.top.languages)}, as configured; the others are not reported"
     evidence = {
-        "buf.gen.yaml": set(settings.buf_gen.languages if settings.buf_gen else ()),
+        "buf.gen.yaml": set(settings.usage.by_buf if settings.usage else ()),
         "file options": _languages_by_option(workspace, paths),
     }
     found = [f"{', '.join(sorted(names))} (from {where})" for where, names in evidence.items() if names]

@@ -63,7 +63,7 @@ def configuration(survey: Survey) -> str:
         '# allow_removal = "deprecated"',
         "",
         "# To make a break of these languages' generated code an error, and silence all other languages:",
-        '# languages = ["go", "java", "cpp", "typescript", "python"]',
+        '# languages = ["go", "java"]',
     ]
     return "\n".join(lines) + "\n"
 

@@ -1,5 +1,10 @@
 """The generators whose names are modelled."""
 
-from proto_guard.languages import cpp, go, java, python, typescript
+from importlib import import_module
 
-GENERATORS = (go.GENERATOR, java.GENERATOR, cpp.GENERATOR, typescript.GENERATOR, python.GENERATOR)
+from proto_guard.languages.known import KNOWN
+from proto_guard.languages.names import Generator
+
+GENERATORS: tuple[Generator, ...] = tuple(
+    import_module(f"proto_guard.languages.{model}").GENERATOR for language in KNOWN for model in language.models
+)

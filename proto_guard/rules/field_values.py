@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from proto_guard.diff.element_events import Kept
 from proto_guard.diff.opaque_types import may_hold_the_same, sameness
+from proto_guard.languages.known import KNOWN
 from proto_guard.levels import Side
 from proto_guard.rules.advice import set_default, set_encoding, set_feature, set_presence
 from proto_guard.rules.encoding import (
@@ -195,10 +196,13 @@ def field_presence_changed(pair: Kept[Field], context: Context) -> Iterator[Clai
     yield Claim(f"{NAME} changed from {before} to {after} presence", fix, harms, f"{before} -> {after}")
 
 
+_RETYPING = tuple(language.name for language in KNOWN if language.optional_has_own_type)
+
+
 def _presence_gained(new: Field) -> Harm:
-    """Most languages only gain an accessor. Go's open structs get a pointer, and TypeScript may get `undefined`."""
+    """Most languages only gain an accessor. Go's open structs get a pointer, and others another type."""
     is_pointer = new.kind != "bytes" and new.owner.features["go.api_level"] != "API_OPAQUE"
-    languages = ("go",) * is_pointer + ("typescript",) * new.proto.proto3_optional
+    languages = ("go",) * is_pointer + _RETYPING * new.proto.proto3_optional
     return Harm("package", languages=languages) if languages else CODE._replace(counts="unless named")
 
 

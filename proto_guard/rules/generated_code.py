@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from proto_guard.diff.element_events import Kept
 from proto_guard.diff.usage import element_fields
+from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_feature, set_java_check, set_java_nesting, set_option, set_string_type
 from proto_guard.rules.file_options import changed
@@ -67,7 +68,7 @@ def _nested_in_java(element: Element) -> bool:
 def _field_traits(pair: Kept[Field]) -> Iterator[_Trait]:
     old, new = pair.old, pair.new
     if old.kind == new.kind:
-        yield _Trait("jstype", ("typescript",), _jstype, lambda *values: "JS_STRING" in values)
+        yield _Trait("jstype", (str(language_of_option("jstype")),), _jstype, lambda *values: "JS_STRING" in values)
         if old.kind in ("string", "bytes"):
             yield _Trait("(pb.cpp).string_type", ("cpp",), string_type, partial(_changes_cpp_strings, old))
         if old.kind == "string" and old.verifies_utf8 == new.verifies_utf8:

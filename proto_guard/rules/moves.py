@@ -8,11 +8,13 @@ from typing import Any
 from proto_guard.diff.element_events import Kept
 from proto_guard.diff.files import definitions
 from proto_guard.languages import java
+from proto_guard.languages.known import KNOWN, titles
 from proto_guard.rules.file_options import names_differ, option_harm
 from proto_guard.rules.record import NAME, Claim, Context, Harm, code_in, rule
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
 
-BY_FILE = Harm("source", languages=("cpp", "typescript", "python", "objc", "ruby"))
+BY_FILE = Harm("source", languages=tuple(it.name for it in KNOWN if it.imports_by_file))
+_UNSERVED = [it for it in KNOWN if not it.follows_public_imports]
 _PACKAGE_OPTIONS = (
     "go_package", "java_package", "csharp_namespace", "php_namespace", "ruby_package", "objc_class_prefix",
 )  # fmt: skip
@@ -69,9 +71,9 @@ def file_moved(pair: Kept[File], context: Context) -> Iterator[Claim]:
 @rule(
     "definition-moved", Kept, Message, Enum, Service, Field, level="package", structural=False, relocates=True,
     why="Languages that import by file no longer find it (`source`). An `import public` in the old file serves Python, "
-    "C++ and Go, but not TypeScript. Java nests it in the file's outer class, unless it is a type in a file with "
-    "java_multiple_files, and the new file may have another Go, Java or similar package (`package`).",
-    fix="Move it back. Where TypeScript and Java do not matter, an `import public` in the old file will do.",
+    f"C++ and Go, but not {titles(_UNSERVED)}. Java nests it in the file's outer class, unless it is a type in a file "
+    "with java_multiple_files, and the new file may have another Go, Java or similar package (`package`).",
+    fix=f"Move it back. Where {titles(_UNSERVED)} and Java do not matter, an `import public` in the old file will do.",
     before="message Crate { }\nmessage Lid { }",
     after='message Crate { }\n// file: lid.proto\noption go_package = "example.com/lid";\nmessage Lid { }',
 )  # fmt: skip
@@ -89,7 +91,7 @@ def definition_moved(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         names = [f"{_java_home(side)}.{side.name}".lstrip(".") for side in (old, new)]
         harms.append(code_in("java")._replace(note=f"Java: {names[0]} becomes {names[1]}"))
     before, after = old.file.path, new.file.path
-    unserved = "TypeScript or Java" if leaves_its_class else "TypeScript"
+    unserved = titles(_UNSERVED) + " or Java" * leaves_its_class
     fix = "move it back"
     if not is_forwarded:
         fix += f', or, unless you generate {unserved}, add `import public "{new.file.name}";` to {before}'
@@ -100,8 +102,8 @@ def _import_harms(former: File | None, is_forwarded: bool) -> list[Harm]:
     if not former:
         return []
     if is_forwarded:
-        note = "`import public` keeps Python and C++ imports working, but not TypeScript's"
-        return [code_in("typescript", level="source")._replace(note=note)]
+        note = f"`import public` keeps Python and C++ imports working, but not {titles(_UNSERVED)}'s"
+        return [code_in(it.name, level="source")._replace(note=note) for it in _UNSERVED]
     return [BY_FILE]
 
 

@@ -60,6 +60,10 @@ class Snapshot:
         """The paths of the files with this base name."""
         return []
 
+    def ending(self, suffix: str) -> list[str]:
+        """The paths of the files of any kind that end so. Outside git, only those beside or above a schema."""
+        return []
+
     def attached(self) -> Mapping[str, Reader]:
         """Importable but not judged: submodules, linked folders and ignored vendor folders."""
         return {}
@@ -107,6 +111,9 @@ class MemorySnapshot(Snapshot):
         given = (path for path in self._texts if posixpath.basename(path) == name)
         return [path for path in dict.fromkeys([*self._base.named(name), *given]) if self.read_any(path) is not None]
 
+    def ending(self, suffix: str) -> list[str]:
+        return self._base.ending(suffix)
+
     def attached(self) -> Mapping[str, Reader]:
         return self._base.attached()
 
@@ -147,8 +154,15 @@ class FolderSnapshot(DiskSnapshot):
         return read_disk(self.root, path)
 
     def named(self, name: str) -> list[str]:
+        return [path for path in self.ending(name) if posixpath.basename(path) == name]
+
+    def ending(self, suffix: str) -> list[str]:
+        return [path for path in self._neighbours if path.endswith(suffix) and (self.root / path).is_file()]
+
+    @cached_property
+    def _neighbours(self) -> list[str]:
         folders = {"", *(str(folder) for path in self.ids for folder in PurePosixPath(path).parents[:-1])}
-        return [path for folder in sorted(folders) if (self.root / (path := posixpath.join(folder, name))).is_file()]
+        return [posixpath.join(it, file.name) for it in sorted(folders) for file in (self.root / it).glob("*")]
 
     @cached_property
     def _tooling(self) -> dict[str, Reader]:

@@ -145,7 +145,10 @@ class TrackedSnapshot(Snapshot):
         return list(self.listing.under(folder))
 
     def named(self, name: str) -> list[str]:
-        return [path for path in self.listing.ending(name) if posixpath.basename(path) == name]
+        return [path for path in self.ending(name) if posixpath.basename(path) == name]
+
+    def ending(self, suffix: str) -> list[str]:
+        return list(self.listing.ending(suffix))
 
     def attached(self) -> Mapping[str, Reader]:
         return self._attached

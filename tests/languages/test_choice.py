@@ -20,6 +20,15 @@ BUF_GEN = "version: v2\nplugins:\n  - remote: buf.build/protocolbuffers/{}:v35.1
         ({"api/buf.gen.yaml": BUF_GEN.format("cpp")}, "", [], ["error"]),
         ({"buf.gen.cpp.yaml": "plugins:\n  - local:\n      - npx\n      - protoc-gen-cpp\n"}, "", [], ["error"]),
         ({"buf.gen.yaml": BUF_GEN.format("python")}, "", [], ["warning"]),
+        ({"gen/depot.pb.cc": ""}, "", [], ["error"]),
+        ({"CMakeLists.txt": "find_package(Protobuf REQUIRED)", "gen/depot.pb.go": ""}, "", [], ["error"]),
+        ({"gen/depot.pb.go": ""}, "", [], []),
+        ({"gen/depot.pb.go": ""}, "option cc_enable_arenas = true;", [], ["error"]),
+        ({"go.mod": "require google.golang.org/protobuf v1.36.11"}, "", [], []),
+        ({"requirements.txt": "protobuf>=5\r\n"}, "", [], []),
+        ({"Cargo.toml": 'prost = "0.13"'}, "", [], []),
+        ({"go.mod": "module example.com/tools", "web/package.json": '{"name": "docs"}'}, "", [], ["warning"]),
+        ({"third_party/any.pb.cc": "", "vendor/any.pb.go": ""}, "", [], ["warning"]),
         ({"proto-guard.toml": 'languages = ["go", "cpp"]'}, "", [], ["error"]),
         ({"proto-guard.toml": 'languages = ["cpp"]'}, "option cc_enable_arenas = true;", ["--language", "go"], []),
     ],
@@ -29,6 +38,12 @@ def test_a_cpp_clash_stops_only_those_who_generate_cpp(repo, files, option, flag
     repo.write({"depot.proto": proto(option + CPP_CLASH)})
     findings = repo.check(*flags).findings
     assert [(it["severity"], it["languages"]) for it in findings] == [(it, ["cpp"]) for it in severities]
+
+
+def test_kotlin_is_checked_by_javas_names(repo):
+    repo.commit({"depot.proto": proto("message Crate { string label = 1; }")})
+    repo.write({"depot.proto": proto("message Crate { string label = 1; bytes label_bytes = 2; }")})
+    assert [repo.check("--language", name).code for name in ("kotlin", "go")] == [1, 0]
 
 
 def test_an_option_blocks_unless_only_other_languages_are_named(repo):
