@@ -12,4 +12,9 @@ LEVELS: Final[tuple[Level, ...]] = ("wire", "json", "package", "source")
 READERS: Final[tuple[Readers, ...]] = ("both", "new", "old")
 JSON_READERS: Final[tuple[JsonReaders, ...]] = ("lenient", "strict")
 SEVERITIES: Final[tuple[Severity, ...]] = ("error", "warning")
+USES: Final = {  # by who reads the messages
+    "api": "other people's code",
+    "services": "your own services",
+    "storage": "the program that stored them",
+}
 RANK: Final[dict[Level, int]] = {level: rank for rank, level in enumerate(LEVELS)}

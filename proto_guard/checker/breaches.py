@@ -13,8 +13,10 @@ from proto_guard.rules.engine import Breach, Engine
 from proto_guard.rules.record import Slot, slot
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, Message
 
+Breaches = list[tuple[Comparison, list[Breach]]]
 
-def breaches_of(workspace: Workspace, comparisons: Sequence[Comparison]) -> list[tuple[Comparison, list[Breach]]]:
+
+def breaches_of(workspace: Workspace, comparisons: Sequence[Comparison]) -> Breaches:
     """Those in the selected files. Comparisons come oldest first, so each knows which numbers later ones lacked."""
     found = []
     retired_by_lineage: dict[object, set[Slot]] = {}

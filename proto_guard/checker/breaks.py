@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from proto_guard.checker.approvals import Approvals
-from proto_guard.checker.breaches import breaches_of
+from proto_guard.checker.breaches import Breaches, breaches_of
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.reuse import reused_numbers
 from proto_guard.checker.waivers_in_force import commented_waivers, sound_waivers, waivers_mentioning
@@ -49,10 +49,10 @@ class Breaks:
         found = breaches_of(self._workspace, self._comparisons)
         return self._with_waivers([(comparison, self._weighed(comparison, breaches)) for comparison, breaches in found])
 
-    def against_history(self) -> list[Break]:
+    def against_history(self, known_breaches: Breaches | None = None) -> list[Break]:
         last_release = [comparison for comparison in self._comparisons if comparison.is_release][-1:]
         found: list[tuple[Comparison, list[Break]]] = []
-        for comparison, breaches in breaches_of(self._workspace, self._comparisons):
+        for comparison, breaches in known_breaches or breaches_of(self._workspace, self._comparisons):
             breaks = self._weighed(comparison, breaches)
             if self._workspace.checkout and not comparison.lineage:
                 breaks = self._with_shipments(comparison, breaks)

@@ -29,7 +29,7 @@ class Removals:
         asked = f"its deprecation has been out for {count(wait.amount, wait.unit)}"
         if doubt := self._doubt:
             return f"{asked}, which cannot be told, as {doubt}"
-        first, releases = self.age(deprecated)
+        first, releases, _ = self.age(deprecated)
         if wait.unit == "release":
             return None if releases >= wait.amount else f"{asked} (so far: {releases})"
         if not first:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from proto_guard.checker.breaks import Breaks
+from proto_guard.checker.freed import Freed
 from proto_guard.checker.plan import plan
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
@@ -19,14 +20,16 @@ from proto_guard.sources.snapshot import MemorySnapshot, read_disk
 class Repairs:
     """`workspace` has the edited texts for its candidate, so that they are compiled and judged."""
 
-    def __init__(self, workspace: Workspace, baselines: Sequence[Version]) -> None:
+    def __init__(self, workspace: Workspace, baselines: Sequence[Version], freed: Sequence[Freed] = ()) -> None:
         self.workspace = workspace
         self._work_tree = workspace.candidate.snapshot
         self.originals: dict[str, bytes] = {}
         self.edited: dict[str, bytes] = {}
         self.done: list[str] = []
+        if freed:
+            self._apply(reservations((it.holder, it.reservation) for it in freed))
         # A repair to one version of a lineage can call for the same in the next.
-        while additions := reservations(_repairable(self.workspace, baselines)):
+        while additions := reservations((it.new, it.reservation) for it in _repairable(self.workspace, baselines)):
             self._apply(additions)
 
     def _apply(self, additions: dict[str, dict[str, list[str]]]) -> None:

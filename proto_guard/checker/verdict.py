@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from proto_guard.checker.breaches import Breaches
 from proto_guard.checker.breaks import Break, Breaks, once_each
 from proto_guard.checker.plan import Comparison, plan
 from proto_guard.checker.remarks import details, remarks
@@ -27,9 +28,15 @@ def judge(workspace: Workspace, baselines: Sequence[Version]) -> Verdict:
     return verdict_of(workspace, plan(workspace, baselines), baselines)
 
 
-def verdict_of(workspace: Workspace, comparisons: Sequence[Comparison], baselines: Sequence[Version]) -> Verdict:
+def verdict_of(
+    workspace: Workspace,
+    comparisons: Sequence[Comparison],
+    baselines: Sequence[Version],
+    breaches: Breaches | None = None,
+) -> Verdict:
+    """`breaches` are those of the comparisons, if the caller has found them already."""
     breaks = Breaks(workspace, comparisons)
-    verdict = write_up(workspace, comparisons, breaks.against_history())
+    verdict = write_up(workspace, comparisons, breaks.against_history(breaches))
     return verdict._replace(baselines=[baseline.label for baseline in baselines], hints=breaks.doubts)
 
 

@@ -11,7 +11,7 @@ from proto_guard import __version__
 from proto_guard.checker.options import DEFAULT_TIMEOUT, Options
 from proto_guard.errors import CannotJudge
 from proto_guard.languages.known import LANGUAGES
-from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES
+from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES, USES
 from proto_guard.report import FORMATS
 from proto_guard.urls import without_credentials
 
@@ -190,6 +190,9 @@ def _accept(accept: ArgumentParser) -> None:
 
 def _fix(fix: ArgumentParser) -> None:
     fix.add_argument("--dry-run", action="store_true", help="show the edits as a diff, and write nothing")
+    fix.add_argument(
+        "--all", dest="every_freed", action="store_true", help="also reserve each shipped number that was freed earlier"
+    )
 
 
 def _diff(diff: ArgumentParser) -> None:
@@ -220,6 +223,15 @@ def _init(init: ArgumentParser) -> None:
     init.add_argument(
         "--owners", action="append", metavar="@TEAM", help="who must approve each waiver and setting, by CODEOWNERS"
     )
+    readers = "; ".join(f"{use}: {who}" for use, who in USES.items())
+    init.add_argument(
+        "--for", dest="use", choices=USES, help=f"write the settings for who reads the messages ({readers})"
+    )
+
+
+def _audit(audit: ArgumentParser) -> None:
+    audit.add_argument("--commits", type=int, default=50, metavar="N", help="how many to replay (default: 50)")
+    audit.add_argument("--format", choices=("text", "json"), default="text")
 
 
 def _rules(rules: ArgumentParser) -> None:
@@ -251,6 +263,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
         "show which real messages a change refuses, or reads as other values",
         (_messages, _against, _json_readers, _sources, _replay),
     ),
+    "audit": ("show what each use would have stopped, and what is wrong or due", (_audit,)),
     "init": ("look at the repository, then set up the hook and a workflow", (_init,)),
     "rules": ("list the rules", (_rules,)),
     "explain": ("show one rule with an example", (_explain,)),

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from proto_guard.checker.baselines import baselines_to_check
 from proto_guard.checker.check import check
+from proto_guard.checker.freed import Freed, freed_numbers
 from proto_guard.checker.options import Options
 from proto_guard.checker.repairs import Repairs
-from proto_guard.checker.workspace import open_repository
+from proto_guard.checker.workspace import Workspace, open_repository
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, printable
 from proto_guard.edits.lines import lines_of
@@ -19,10 +20,10 @@ from proto_guard.findings.finding import Verdict
 from proto_guard.report.phrases import count
 
 
-def run(options: Options, dry_run: bool, verbose: bool) -> int:
+def run(options: Options, dry_run: bool, every_freed: bool, verbose: bool) -> int:
     with open_repository(options, ProgressLine()) as workspace:
         baselines = baselines_to_check(workspace)
-        repairs = Repairs(workspace, baselines)
+        repairs = Repairs(workspace, baselines, _freed(workspace) if every_freed else ())
         verdict = check(repairs.workspace, baselines)
     warn(verdict.notices, verdict.details if verbose else ())
 
@@ -35,6 +36,13 @@ def run(options: Options, dry_run: bool, verbose: bool) -> int:
     for line in _account(repairs, verdict, dry_run):
         print(printable(line), file=sys.stderr if dry_run else sys.stdout)
     return 0
+
+
+def _freed(workspace: Workspace) -> list[Freed]:
+    if workspace.repository.history_is_cut():
+        advice = workspace.releases.clone.fetch_advice()
+        workspace.notices.append(f"numbers that were freed before this shallow clone begins stay free; {advice}")
+    return freed_numbers(workspace)
 
 
 def _diff(path: str, before: bytes, after: bytes) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """`proto-guard init`: looks at a repository, then writes a configuration, the pre-commit entry and a workflow.
 
-It overwrites nothing, and plans every file before it writes the first.
+It edits a configuration only as a flag asks, and plans every file before it writes the first.
 """
 
 from __future__ import annotations
@@ -8,11 +8,13 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proto_guard import shell
+from proto_guard.audit.uses import Keys, keys_by_use
 from proto_guard.checker.options import Options
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
@@ -28,8 +30,10 @@ from proto_guard.init.origin import Origin, installed_from
 from proto_guard.init.owners import PROTECTION, checked_owners, code_owners, with_waivers_moved
 from proto_guard.init.pre_commit import hook_setup
 from proto_guard.init.step import Step
-from proto_guard.init.survey import Account, account, judged_paths, survey
+from proto_guard.init.survey import Account, account, as_set_up, judged_paths, survey
 from proto_guard.init.texts import PLACEHOLDER, Survey
+from proto_guard.init.use import brief_table, with_use_set
+from proto_guard.levels import USES
 from proto_guard.quick import regex
 from proto_guard.report.phrases import count
 from proto_guard.sources.git import Repository
@@ -43,13 +47,13 @@ WORKFLOW = ".github/workflows/proto-guard.yml"
 _RUNS_US = regex(rb"^[^#\n]*(?:uses:.*proto-guard|proto-guard (?:check|hook))", re.MULTILINE)
 
 
-def run(fixtures: bool, owners: Sequence[str] | None) -> int:
+def run(fixtures: bool, owners: Sequence[str] | None, use: str | None) -> int:
     with Repository.discover(Path.cwd()) as repository:
         snapshot = WorkTreeSnapshot(Checkout(repository))
-        setup = _Setup(repository, snapshot, fixtures, checked_owners(owners or ()))
+        setup = _Setup(repository, snapshot, fixtures, checked_owners(owners or ()), use)
         # Every path is checked before the first is written.
         targets = [(inside(repository.root, step.path), step.data) for step in setup.steps if step.data]
-        _say([f"found {count(len(snapshot.ids), '.proto file')}", *setup.account.lines, ""])
+        _say([f"found {count(len(snapshot.ids), '.proto file')}", *setup.account.lines, "", *setup.table])
         write_all([Edit(target, read_if_present(target.parent, target.name), data) for target, data in targets])
         _say([f"{step.path}: {step.outcome}" for step in setup.steps])
         written = [step.path for step in setup.steps if step.data]
@@ -69,21 +73,27 @@ def run(fixtures: bool, owners: Sequence[str] | None) -> int:
 class _Setup:
     """All that `init` will write and say."""
 
-    def __init__(self, repository: Repository, snapshot: Snapshot, with_fixtures: bool, owners: Sequence[str]) -> None:
+    def __init__(
+        self, repository: Repository, snapshot: Snapshot, with_fixtures: bool, owners: Sequence[str], use: str | None
+    ) -> None:
         root, origin = repository.root, installed_from()
         self.plan: Plan | None = None
         self.first_test: list[str] = []
+        self.table: list[str] = []
         folders: Sequence[Folder] = ()
         workspace = None
+        keys: Keys = {}
         try:
             workspace = _workspace(snapshot)
             folders = suspect_folders(workspace.compiler().resolver, judged_paths(workspace))
+            if use or not workspace.settings.file:
+                use, keys = self._choose(as_set_up(workspace), use)
         except CannotJudge as failure:
-            if with_fixtures or owners:
+            if with_fixtures or owners or use:
                 raise
             self.account = _not_looked_at(failure)
         found = survey(repository, snapshot, folders, workspace.settings.shipped if workspace else ())
-        configuration = _configuration(root, found)
+        configuration = _configuration(root, found, use, keys)
         if workspace:
             workspace = _with_configuration(workspace, configuration)
             if with_fixtures:
@@ -101,6 +111,36 @@ class _Setup:
             configuration, owned = with_waivers_moved(workspace, configuration)
             owned += code_owners(workspace, owners, [configuration.path, workflow.path])
         self.steps = [configuration, self.hook.step, workflow, *owned]
+
+    def _choose(self, workspace: Workspace, use: str | None) -> tuple[str | None, Keys]:
+        uses = keys_by_use(workspace)
+        table, has_commits = brief_table(workspace, uses)
+        if not use and _can_ask():
+            _say([*table, ""])
+            use = _ask()
+        elif has_commits:
+            choose = "" if use else ", and `proto-guard init --for USE` chooses a use"
+            self.table = [*table, f"  `proto-guard audit` shows examples{choose}", ""]
+        return use, uses[use] if use else {}
+
+
+def _can_ask() -> bool:
+    """A CI job may have a terminal that nobody sits at, and a job in the background is stopped if it reads one."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("CI"):
+        return False
+    try:
+        return sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:  # it is not this process's controlling terminal, and so stops nobody
+        return True
+
+
+def _ask() -> str | None:
+    while True:
+        print(f"Which use is yours: {', '.join(USES)}? Enter keeps the strict default: ", end="", flush=True)
+        answer = sys.stdin.buffer.readline().decode(errors="replace").strip().lower()
+        if answer in ("", "default", *USES):
+            print()
+            return answer if answer in USES else None
 
 
 def _workspace(snapshot: Snapshot) -> Workspace:
@@ -126,12 +166,15 @@ def _not_looked_at(failure: CannotJudge) -> Account:
     return Account([], [f"the schemas cannot be judged yet: {failure.cause}\n{failure.remedy}"])
 
 
-def _configuration(root: Path, found: Survey) -> Step:
+def _configuration(root: Path, found: Survey, use: str | None, keys: Keys) -> Step:
     if os.path.lexists(root / OWN_FILE):
-        return Step(OWN_FILE, "kept, as it already exists")
-    if has_our_table(read_if_present(root, PYPROJECT) or b""):
-        return Step(PYPROJECT, "kept, as it already configures proto-guard")
-    return Step(OWN_FILE, "written", texts.configuration(found).encode())
+        kept = Step(OWN_FILE, "kept, as it already exists")
+    elif has_our_table(read_if_present(root, PYPROJECT) or b""):
+        kept = Step(PYPROJECT, "kept, as it already configures proto-guard")
+    else:
+        outcome = f"written, for {use}" if use else "written"
+        return Step(OWN_FILE, outcome, texts.configuration(found, use, keys).encode())
+    return with_use_set(root, kept, use, keys) if use else kept
 
 
 def _workflow(root: Path, found: Survey, origin: Origin | None) -> Step:

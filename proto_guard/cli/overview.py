@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 # Each example starts with its command.
 EXAMPLES = {
-    "Set up": ("init",),
+    "Set up": ("audit", "init"),
     "Find out whether a change breaks anything": (
         "check --against 'latest:v*'",
         "compare old.proto new.proto",

@@ -3,36 +3,35 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from proto_guard.quick import regex
 from proto_guard.reservation import Reservation, Span
-from proto_guard.rules.engine import Breach
 from proto_guard.rules.retiring import members, reserved_name, span_text, subtract
-from proto_guard.schema.model import Message, Reserving
+from proto_guard.schema.model import Element, Message, Reserving
 
 _IDENTIFIER = regex(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_LIST = 80
 
 
-def reservations(breaches: Iterable[Breach]) -> dict[str, dict[str, list[str]]]:
+def reservations(asked: Iterable[tuple[Element | None, Reservation | None]]) -> dict[str, dict[str, list[str]]]:
     """The statements to add: by path, then by the name of the message or enum without its package."""
     holders: dict[tuple[str, str], Reserving] = {}
     wanted: dict[tuple[str, str], list[Reservation]] = {}  # gathered from every baseline
-    for breach in breaches:
-        if breach.reservation and isinstance(breach.new, Reserving):
-            holders.setdefault(breach.new.identity, breach.new)
-            wanted.setdefault(breach.new.identity, []).append(breach.reservation)
+    for element, reservation in asked:
+        if reservation and isinstance(element, Reserving):
+            holders.setdefault(element.identity, element)
+            wanted.setdefault(element.identity, []).append(reservation)
     found: dict[str, dict[str, list[str]]] = {}
     for (path, full_name), holder in sorted(holders.items()):
-        if statements := _statements(holder, wanted[holder.identity]):
+        if statements := statements_for(holder, wanted[holder.identity]):
             found.setdefault(path, {})[full_name.removeprefix(f"{holder.file.package}.")] = statements
     return found
 
 
-def _statements(holder: Reserving, wanted: list[Reservation]) -> list[str]:
-    """Only for what is neither in use nor reserved already."""
-    used = members(holder)
+def statements_for(holder: Reserving, wanted: list[Reservation], leaving: Collection[Element] = ()) -> list[str]:
+    """Only for what is neither reserved already, nor in use by a member that stays."""
+    used = [member for member in members(holder) if member not in leaving]
     taken = [*holder.reserved_ranges, *((member.number, member.number) for member in used)]
     if isinstance(holder, Message):
         taken += holder.extension_ranges

@@ -20,10 +20,10 @@ def noun(element: Element) -> str:
 def is_deprecated(element: Element) -> bool:
     """A file is also if all that it defines is."""
     parts = definitions(element) if isinstance(element, File) else []
-    return _deprecated(element) or (bool(parts) and all(map(_deprecated, parts)))
+    return is_marked_deprecated(element) or (bool(parts) and all(map(is_marked_deprecated, parts)))
 
 
-def _deprecated(element: Element) -> bool:
+def is_marked_deprecated(element: Element) -> bool:
     return not isinstance(element, Oneof) and element.proto.HasField("options") and element.proto.options.deprecated
 
 
@@ -45,8 +45,8 @@ def safe_changes(changes: Changes) -> Iterator[SafeChange]:
     for event in changes.events:
         if isinstance(event, Added):
             yield _change("added", event.new, f"was added{_particulars(event.new)}")
-        elif isinstance(event, Kept) and _deprecated(event.new) != _deprecated(event.old):
-            if _deprecated(event.new):
+        elif isinstance(event, Kept) and is_marked_deprecated(event.new) != is_marked_deprecated(event.old):
+            if is_marked_deprecated(event.new):
                 yield _change("deprecated", event.new, "was deprecated")
             else:
                 yield _change("changed", event.new, "is no longer deprecated")

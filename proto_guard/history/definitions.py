@@ -7,6 +7,7 @@ look, and may say too much. So a lost, old or damaged one changes no result.
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -25,7 +26,8 @@ from proto_guard.sources.snapshot import content_id
 Form = tuple[int, str, str]  # a member's number, name and type
 _CACHE = "proto-guard/summaries-1"
 _FEW_FILES = 200  # of a commit that edits more, only the nearby ones are searched for a definition's origin
-_KEPT_VERSIONS = 64
+_KEPT_VERSIONS = 64  # for each file whose past is read
+_MOST_VERSIONS = 4096
 
 
 class _Summary(NamedTuple):
@@ -43,23 +45,40 @@ class PastDefinitions:
     """
 
     def __init__(
-        self, repository: Repository, heads: Sequence[str], others: Iterable[str] = (), since: Collection[str] = ()
+        self,
+        repository: Repository,
+        heads: Sequence[str],
+        others: Iterable[str] = (),
+        since: Collection[str] = (),
+        *,
+        may_store: bool = True,
     ) -> None:
         self._repository = repository
         self._heads = heads
         self._tips = {*heads, *others}
         self._since = since
+        self._may_store = may_store and not since
         self._summaries: dict[str, _Summary] = {}
         self._unread: dict[str, list[Edit]] = {}  # what each file's summary still lacks
         self._versions: dict[str, dict[str, Numbering]] = {}
         self._edits: dict[str, list[Edit]] = {}
+        self._origins: dict[tuple[str, str, str, bool], Location | None] = {}
+        self._lost: dict[Edit, dict[str, Numbering]] = {}
+        self._before_heads: dict[str, bool] = {}
+        self._later: Collection[str] = ()  # the commits before the heads that are not the past here
+
+    def seen_from(self, commit: str) -> PastDefinitions:
+        """For a commit that the heads descend from. The two share all that either reads."""
+        earlier = copy.copy(self)
+        earlier._later = set(self._repository.walk(self._heads, [commit]))
+        return earlier
 
     def in_blob(self, blob_id: str | None, path: str) -> dict[str, Numbering]:
         """The definitions of one version of a file."""
         if not blob_id:
             return {}
         if blob_id not in self._versions:
-            if len(self._versions) >= _KEPT_VERSIONS:
+            if len(self._versions) >= min(_KEPT_VERSIONS * max(1, len(self._summaries)), _MOST_VERSIONS):
                 del self._versions[next(iter(self._versions))]
             self._versions[blob_id] = numberings(tidy(self._repository.blob(blob_id, path)))
         return self._versions[blob_id]
@@ -83,10 +102,17 @@ class PastDefinitions:
         for path, name in found:
             arrivals = sorted(filter(self._repository.commit, self._summary(path).arrivals.get(name, ())))
             for commit in arrivals:
-                origin = self._origin(commit, path, name, unedited)
-                if origin and origin not in found and not self._repository.walk([commit], self._heads, "-1"):
+                if (asked := (commit, path, name, unedited)) not in self._origins:
+                    self._origins[asked] = self._origin(*asked)
+                origin = self._origins[asked]
+                if origin and origin not in found and self._is_past(commit):
                     found.append(origin)
         return found
+
+    def _is_past(self, commit: str) -> bool:
+        if commit not in self._before_heads:
+            self._before_heads[commit] = not self._repository.walk([commit], self._heads, "-1")
+        return self._before_heads[commit] and commit not in self._later
 
     def _origin(self, commit: str, path: str, name: str, unedited: bool) -> Location | None:
         """The definition that this commit took away as it added this one, if there is proof that the two are one."""
@@ -104,9 +130,11 @@ class PastDefinitions:
         return max((it for it in proofs if any(proofs[it])), key=proofs.__getitem__, default=None)
 
     def _taken_away(self, edit: Edit) -> dict[str, Numbering]:
-        if not (before := self.in_blob(edit.before[0], edit.path)):
-            return {}
-        return {name: before[name] for name in sorted(before.keys() - self.in_blob(edit.after, edit.path).keys())}
+        if edit not in self._lost:
+            before = self.in_blob(edit.before[0], edit.path)
+            after = self.in_blob(edit.after, edit.path) if before else {}
+            self._lost[edit] = {name: before[name] for name in sorted(before.keys() - after.keys())}
+        return self._lost[edit]
 
     def load(self, paths: Iterable[str]) -> None:
         """Many files at once cost one walk through the history."""
@@ -124,7 +152,7 @@ class PastDefinitions:
         for edit in edits:
             self._unread.setdefault(edit.path, []).append(edit)
         # A shallow clone's summary would pass for whole once the clone is.
-        if len(behind) <= _FEW_FILES and not self._since and not repository.history_is_cut():
+        if len(behind) <= _FEW_FILES and self._may_store and not repository.history_is_cut():
             for path in behind:
                 self._store(path, self._summary(path)._replace(tips=self._tips))
 

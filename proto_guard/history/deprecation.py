@@ -27,6 +27,7 @@ class Shipping(NamedTuple):
 class Age(NamedTuple):
     first: Shipping | None  # None if the deprecation has not shipped
     releases: int  # how many have had it
+    release: Shipping | None  # the first of them
 
 
 class Deprecations:
@@ -46,9 +47,10 @@ class Deprecations:
         spellings = self._spellings(element)
         runs = [self._last_run(line, spellings) for line in self._tags]
         releases = max((len({it.commit for it in run if not is_prerelease(it.name)}) for run in runs), default=0)
+        release = _earliest(runs)
         paths = tuple(sorted({path for path, _ in spellings}))
         runs += (self._last_run(line, spellings) for line in self._edits(paths))
-        return Age(min((run[-1] for run in runs if run), key=lambda it: it.time, default=None), releases)
+        return Age(_earliest(runs), releases, release)
 
     def _spellings(self, element: Element) -> list[tuple[str, set[str]]]:
         """Each file that it has been in, with the names that are marked there if it is deprecated."""
@@ -101,3 +103,7 @@ class Deprecations:
                 [Shipping(commit[:12], commit, int(time)) for time, commit in map(str.split, walk)] for walk in walks
             ]
         return self._lines[paths]
+
+
+def _earliest(runs: list[list[Shipping]]) -> Shipping | None:
+    return min((run[-1] for run in runs if run), key=lambda it: it.time, default=None)

@@ -75,6 +75,17 @@ class Numbers:
         used = {(entry.number, entry.number) for numbering in numberings for entry in numbering.entries}
         return [*used, *(span for numbering in numberings for span in numbering.reserved)]
 
+    def former_owners(self, locations: Locations, today: Numbering) -> list[tuple[Entry, str]]:
+        """For each shipped number that a definition no longer uses or reserves: who had it last, and where."""
+        ever = {number for location in locations for number, _, _ in self._past.forms(location)}
+        unused = {it for it in ever - {entry.number for entry in today.entries} if not _within(it, today.reserved)}
+        owners: dict[int, tuple[Entry, str]] = {}
+        for seen in self._seen(locations) if unused else ():
+            if seen.ships and not seen.is_ahead and seen.numbering.kind == today.kind:
+                for entry in seen.numbering.entries:
+                    owners.setdefault(entry.number, (entry, seen.where))
+        return [owners[number] for number in sorted(unused & owners.keys())]
+
     def _clash(self, locations: Locations, new: Entry) -> Clash | None:
         seen = self._seen(locations)
         owners = [(it, entry) for it in seen for entry in it.numbering.entries if entry.number == new.number]

@@ -19,7 +19,6 @@ from proto_guard.sources.git import Repository
 
 _COMMIT, _MERGE, _PUSH = "pre-commit", "pre-merge-commit", "pre-push"
 _EVENTS = {_COMMIT: "commits", _MERGE: "merges", _PUSH: "pushes"}
-_PLAIN_INSTALL = "pre-commit install"
 
 
 class HookSetup(NamedTuple):
@@ -32,13 +31,15 @@ def hook_setup(repository: Repository, origin: Origin | None) -> HookSetup:
     root = repository.root
     original = read_if_present(root, HOOKS) or b""
     is_link = (root / HOOKS).is_symlink()
+    # Otherwise pre-commit refuses every commit on a branch from before its configuration.
+    plain = "pre-commit install" + (" --allow-missing-config" if repository.commit("HEAD") else "")
     try:
         parse_hooks(decode_text(original))  # to say why it cannot be extended
     except CannotJudge as failure:
         step = _by_hand(origin).warning(failure.cause)
-        return HookSetup(step, _install([_COMMIT, _MERGE]))
+        return HookSetup(step, _install(plain, [_COMMIT, _MERGE]))
     step = _with_hook(original, origin, is_link)
-    return _with_hook_types(step, original, is_link, _installed_types(repository))
+    return _with_hook_types(step, original, is_link, _installed_types(repository), plain)
 
 
 def _installed_types(repository: Repository) -> set[str]:
@@ -72,7 +73,7 @@ def _with_hook(original: bytes, origin: Origin | None, is_link: bool) -> Step:
     return step
 
 
-def _with_hook_types(step: Step, original: bytes, is_link: bool, installed: set[str]) -> HookSetup:
+def _with_hook_types(step: Step, original: bytes, is_link: bool, installed: set[str], plain: str) -> HookSetup:
     """Hook types are installed for the whole file. Other hooks may be slow, or rewrite files, so none joins a push."""
     text = decode_text(step.data or original)
     hooks = Hooks(text)
@@ -80,20 +81,20 @@ def _with_hook_types(step: Step, original: bytes, is_link: bool, installed: set[
     wanted = [_COMMIT, _MERGE] if hooks.others else [_COMMIT, _MERGE, _PUSH]
     added = [it for it in wanted if it not in present]
     types = [*present, *added]
-    install = _PLAIN_INSTALL
+    install = plain
     if added:
         edited = None if is_link or not hooks.ours else with_hook_types(text, types)
         if edited is None:
-            install = _install(types)
+            install = _install(plain, types)
         else:
             step = step.edited(f"`{HOOK_TYPES}` now has {' and '.join(added)}", encode_like(HOOKS, edited, original))
     guarded = [it for it in _EVENTS if it in types or it in installed]
     if skipped := [it for it in guarded if hooks.ours and not hooks.ours_may_run_on(it)]:
         step = step.warning(f"the hook's `stages` leave out {' and '.join(skipped)}; add that in {HOOKS}")
-    return HookSetup(step, None if installed.issuperset(guarded) else install, _remarks(hooks, added, guarded))
+    return HookSetup(step, None if installed.issuperset(guarded) else install, _remarks(hooks, added, guarded, plain))
 
 
-def _remarks(hooks: Hooks, added: Sequence[str], guarded: Sequence[str]) -> list[str]:
+def _remarks(hooks: Hooks, added: Sequence[str], guarded: Sequence[str], plain: str) -> list[str]:
     remarks = []
     for hook_type in added:
         if joining := hooks.others_that_may_run_on(hook_type):
@@ -103,10 +104,11 @@ def _remarks(hooks: Hooks, added: Sequence[str], guarded: Sequence[str]) -> list
             )
     if _PUSH not in guarded:
         remarks.append(
-            f"pushes are not guarded, because your other hooks might run on them too; `{_install([_PUSH])}` adds that"
+            "pushes are not guarded, because your other hooks might run on them too; "
+            f"`{_install(plain, [_PUSH])}` adds that"
         )
     return remarks
 
 
-def _install(hook_types: Sequence[str]) -> str:
-    return " ".join([_PLAIN_INSTALL, *(f"-t {it}" for it in hook_types)])
+def _install(plain: str, hook_types: Sequence[str]) -> str:
+    return " ".join([plain, *(f"-t {it}" for it in hook_types)])

@@ -11,11 +11,12 @@ from collections.abc import Iterator, Sequence
 from proto_guard.checker.missing import missing_notice, unresolved_imports
 from proto_guard.checker.settings.loosening import unmatched_overrides
 from proto_guard.checker.workspace import Workspace
+from proto_guard.config.load import load_settings, with_inner_files
 from proto_guard.errors import CannotJudge
-from proto_guard.files import BUF_FILES
+from proto_guard.files import BUF_FILES, OWN_FILE
 from proto_guard.history.releases import RELEASE_WORDS, TAGS, TRUNKS, Releases
 from proto_guard.history.tags import series
-from proto_guard.init.folders import Folder
+from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.texts import Survey, exclude_line
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple, regex
@@ -28,6 +29,11 @@ from proto_guard.sources.snapshot import Snapshot
 _MOST_COMPILED = 300  # files; of more, an even sample is tried
 _MOST_NAMED = 3
 _MOST_FOLDERS = 8
+_CODE = {
+    "go": (".go",), "java": (".java", ".kt", ".scala"), "cpp": (".cc", ".cpp", ".cxx"), "python": (".py",),
+    "typescript": (".ts", ".tsx", ".js"), "csharp": (".cs",), "objc": (".m", ".mm"), "php": (".php",),
+    "ruby": (".rb",), "swift": (".swift",), "rust": (".rs",), "dart": (".dart",), "c": (".c",),
+}  # fmt: skip
 _OPTION = regex(rb"option\s+(\w+)\s*=")
 
 
@@ -46,7 +52,7 @@ def survey(repository: Repository, snapshot: Snapshot, folders: Sequence[Folder]
     return Survey(
         schemas=len(snapshot.ids),
         has_buf=any(map(snapshot.named, BUF_FILES)),
-        left_out=[folder.path for folder in folders if not folder.why_judged],
+        left_out=_left_out(folders),
         branches=_built_branches(repository, shipped),
         releases=None if family is None else f"{family or '[0-9]'}*",
     )
@@ -65,6 +71,19 @@ def _built_branches(repository: Repository, specs: Sequence[str]) -> list[str]:
 
 def judged_paths(workspace: Workspace) -> list[str]:
     return sorted(filter(workspace.settings.judges, workspace.candidate.snapshot.ids))
+
+
+def as_set_up(workspace: Workspace) -> Workspace:
+    """Without a configuration, it leaves out the folders that `init` would."""
+    if workspace.settings.file:
+        return workspace
+    folders = suspect_folders(workspace.compiler().resolver, judged_paths(workspace))
+    settings = load_settings(workspace.root, {OWN_FILE: exclude_line(_left_out(folders)).encode()}.get)
+    return workspace.with_settings(with_inner_files(settings._replace(file=None), workspace.candidate.snapshot))
+
+
+def _left_out(folders: Sequence[Folder]) -> list[str]:
+    return [folder.path for folder in folders if not folder.why_judged]
 
 
 def account(workspace: Workspace, folders: Sequence[Folder]) -> Account:
@@ -163,14 +182,24 @@ def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
     settings = workspace.settings
     if settings.top.languages:
         return f"{', '.join(settings.top.languages)}, as configured; the others are not reported"
-    evidence = {
-        "buf.gen.yaml": set(settings.usage.by_buf if settings.usage else ()),
-        "file options": _languages_by_option(workspace, paths),
-    }
-    found = [f"{', '.join(sorted(names))} (from {where})" for where, names in evidence.items() if names]
+    usage, by_option = settings.usage, _languages_by_option(workspace, paths)
+    assert usage
+    evidence = [(usage.by_buf, "buf.gen.yaml"), *(({name}, path) for name, path in usage.by_code.items())]
+    if not usage.by_code:
+        evidence.append((_borne_out(workspace.candidate.snapshot, by_option), "file options"))
+    found = [f"{', '.join(sorted(names))} (from {where})" for names, where in evidence if names]
+    # The verdict goes by a file's options, whatever the repository holds.
+    unless = ", unless its file's options name it" if by_option.difference(*(names for names, _ in evidence)) else ""
     if not found:
-        return "none detected, so a break of only one language is a warning; name yours with `languages`"
-    return f"{'; '.join(found)}; a break of only another language is a warning"
+        return f"none detected, so a break of only one language is a warning{unless}; name yours with `languages`"
+    fate = "not reported" if usage.by_code else "a warning"
+    return f"{'; '.join(found)}; a break of only another language is {fate}{unless}"
+
+
+def _borne_out(snapshot: Snapshot, languages: set[str]) -> set[str]:
+    """Options are often boilerplate, or came with a copied schema. Where there is code, it must agree with them."""
+    written = {language for language, suffixes in _CODE.items() if any(map(snapshot.ending, suffixes))}
+    return languages & written if written else languages
 
 
 def _languages_by_option(workspace: Workspace, paths: Sequence[str]) -> set[str]:

@@ -7,7 +7,9 @@ import math
 import re
 from collections.abc import Sequence
 
+from proto_guard.audit.uses import Keys
 from proto_guard.init.origin import Origin
+from proto_guard.levels import USES
 from proto_guard.quick import NamedTuple
 
 PLACEHOLDER = "OWNER/proto-guard"
@@ -44,9 +46,12 @@ def exclude_line(folders: Sequence[str], most_on_a_line: float = math.inf) -> st
     return "\n".join(["exclude = [", *(f"    {pattern}," for pattern in patterns), "]"])
 
 
-def configuration(survey: Survey) -> str:
-    """Only what is safe on any repository is switched on; a `level` here would override buf.yaml's."""
-    if survey.has_buf:
+def configuration(survey: Survey, use: str | None, keys: Keys) -> str:
+    """Without a use, only what is safe on any repository is switched on; a `level` here would override buf.yaml's."""
+    if use:
+        lines = [f"# From `proto-guard init --for {use}`: the messages are read by {USES[use]}."]
+        lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items() if value)
+    elif survey.has_buf:
         lines = ["# The level, the import roots and what to ignore come from buf.yaml, unless they are set here."]
         lines.append('# level = "source"  # or "package", "json", "wire"')
     else:
@@ -54,10 +59,13 @@ def configuration(survey: Survey) -> str:
     if survey.left_out:
         lines += ["", "# Examples, tests and vendored schemas: importable, but not judged."]
         lines.append(exclude_line(survey.left_out, most_on_a_line=3))
+    if not keys.get("shipped"):
+        lines += [
+            "",
+            "# Nothing on the trunk, a release branch or a version tag may break. To guard only what is tagged:",
+            f"# shipped = [{_quoted('tags:' + (survey.releases or 'v*'))}]",
+        ]
     lines += [
-        "",
-        "# Nothing on the trunk, a release branch or a version tag may break. To guard only what is tagged:",
-        f"# shipped = [{_quoted('tags:' + (survey.releases or 'v*'))}]",
         "",
         "# To let a field or an RPC go once it has shipped as deprecated:",
         '# allow_removal = "deprecated"',

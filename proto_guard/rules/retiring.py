@@ -246,6 +246,13 @@ def free_numbers(holder: Message | Enum, taken: Sequence[Span]) -> Iterator[int]
     yield from itertools.repeat(limit)
 
 
+def is_free(number: int, holder: Message | Enum) -> bool:
+    """Whether a new member could take it."""
+    if isinstance(holder, Message) and (number < 1 or not subtract([(number, number)], holder.extension_ranges)):
+        return False
+    return abs(number) <= _highest(holder) and number not in holder.by_number and not holder.reserves(number)
+
+
 def _used(holder: Message | Enum) -> list[Span]:
     return [(number, number) for number in holder.by_number]
 

@@ -86,6 +86,7 @@ class Repository:
         self._trees: dict[str, Listing] = {}
         self._requested: dict[tuple[str, ...], Command] = {}
         self._commits: dict[str, str] = {}
+        self._blob_ids: dict[tuple[str, str], str | None] = {}  # by commit and path
         self._unscrambled: dict[str, bytes] = {}
         self._submodules: dict[str, Repository | None] = {}
 
@@ -376,6 +377,11 @@ class Repository:
 
     def blob_ids(self, commits: Sequence[str], path: str) -> list[str | None]:
         """The file's id in each commit, without listing any of them."""
+        if unknown := [commit for commit in dict.fromkeys(commits) if (commit, path) not in self._blob_ids]:
+            self._blob_ids.update(zip(((it, path) for it in unknown), self._read_blob_ids(unknown, path), strict=True))
+        return [self._blob_ids[commit, path] for commit in commits]
+
+    def _read_blob_ids(self, commits: Sequence[str], path: str) -> list[str | None]:
         if "\n" in path or "\r" in path:  # which would end the request
             return [entry.id if (entry := self.tree(commit).get(path)) else None for commit in commits]
         names = b"".join(encode_path(f"{commit}:{path}\n") for commit in commits)
