@@ -10,6 +10,9 @@ from proto_guard.reading import ANY_FILE, cannot_read, read_whole
 
 OWN_FILE, PYPROJECT = "proto-guard.toml", "pyproject.toml"
 BUF_FILES = ("buf.yaml", "buf.work.yaml", "buf.mod", "buf.work")
+BUF_TEMPLATES = tuple(
+    f"buf.gen{name}.yaml" for name in ("", ".go", ".java", ".cpp", ".ts", ".es", ".web", ".python", ".py")
+)
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),

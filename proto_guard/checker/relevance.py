@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge
-from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, path_inside
+from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OWN_FILE, PYPROJECT, path_inside
 from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository, Touched
 
@@ -78,7 +78,8 @@ def _may_act_through_pointers(repository: Repository, touched: Touched, new: str
 
 
 def _names_an_input(paths: Collection[str], root: Path, chosen: Path | None) -> bool:
-    if any(path.endswith(".proto") or posixpath.basename(path) in (OWN_FILE, *BUF_FILES) for path in paths):
+    names = (OWN_FILE, *BUF_FILES, *BUF_TEMPLATES)
+    if any(path.endswith(".proto") or posixpath.basename(path) in names for path in paths):
         return True
     if not chosen and not any((root / name).is_file() for name in (OWN_FILE, PYPROJECT)):
         return False

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from proto_guard.files import decode_text
+from proto_guard.files import BUF_TEMPLATES, decode_text
 from proto_guard.languages.known import KNOWN, OTHER, Language
 from proto_guard.sources.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.schema.model import File
 
-_TEMPLATES = ("", ".go", ".java", ".cpp", ".ts", ".es", ".web", ".python", ".py")
 _PLUGIN_KEYS = ("name", "plugin", "remote", "local", "protoc_builtin", "path")
 _NOT_OURS = {"vendor", "third_party", "3rdparty", "node_modules"}
 
@@ -43,12 +42,8 @@ class Usage:
     @cached_property
     def by_buf(self) -> frozenset[str]:
         """Of every buf.gen.yaml: which schemas one is run on depends on a command line that is not at hand."""
-        words: set[str] = set()
-        for path in (path for template in _TEMPLATES for path in self._snapshot.named(f"buf.gen{template}.yaml")):
-            for plugin in _plugins(self._text(path)):
-                last = plugin.replace("\\", "/").partition(":")[0].rpartition("/")[2]
-                words.update(re.split(r"\W|_", last))
-        return frozenset(it.name for it in KNOWN if not words.isdisjoint(it.plugins))
+        paths = (path for name in BUF_TEMPLATES for path in self._snapshot.named(name))
+        return frozenset(language for path in paths for language in languages_of_template(self._text(path)))
 
     @cached_property
     def by_code(self) -> dict[str, str]:
@@ -67,6 +62,15 @@ class Usage:
 
     def _text(self, path: str) -> str:
         return decode_text(self._snapshot.read_any(path) or b"")
+
+
+def languages_of_template(text: str) -> frozenset[str]:
+    """Those that the plugins of one buf.gen.yaml generate."""
+    words: set[str] = set()
+    for plugin in _plugins(re.sub(r"(?ms)^managed:.*?(?=^\w|\Z)", "", text)):  # a `path` there is a schema's
+        last = plugin.replace("\\", "/").partition(":")[0].rpartition("/")[2]
+        words.update(re.split(r"\W|_", last))
+    return frozenset(it.name for it in KNOWN if not words.isdisjoint(it.plugins))
 
 
 def _plugins(text: str) -> list[str]:
