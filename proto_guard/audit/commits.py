@@ -66,7 +66,7 @@ def replay(workspace: Workspace, tried: Mapping[str, Settings], most: int) -> It
             workspace.notices.append(f"the replay ends before {commit[:12]}: {failure.cause}; {failure.remedy}")
             return
         except CannotJudge as failure:
-            yield Replayed(commit, {}, " ".join(line.strip() for line in failure.cause.splitlines()[:2]))
+            yield Replayed(commit, {}, ": ".join(line.strip(" :") for line in failure.cause.splitlines()[:2]))
         gc.collect(1)  # the command has switched this off, and each commit leaves its compiled files behind
 
 

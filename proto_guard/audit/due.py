@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from proto_guard.audit.deletions import Deletions
-from proto_guard.checker.freed import own_schemas
+from proto_guard.checker.freed import note_uncompiled, own_schemas
 from proto_guard.checker.removals import Removals
 from proto_guard.checker.verdict import judge
 from proto_guard.checker.workspace import Workspace
@@ -45,7 +45,7 @@ def deprecations(workspace: Workspace) -> list[Deprecated]:
     paths = sorted(ImportIndex(compiler.resolver).mentioning(own_schemas(workspace), ["deprecated"]))
     compile_together([Request(compiler, paths, positions=True)], workspace.progress)
     for path in filter(compiler.failures.__contains__, paths):
-        workspace.notices.append(f"{path} may have deprecations, but does not compile")
+        note_uncompiled(workspace, path, "deprecations")
     files = (compiler.files[path] for path in paths if path not in compiler.failures)
     elements = [element for file in files for element in _elements(file) if is_marked_deprecated(element)]
     if not elements:

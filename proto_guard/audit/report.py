@@ -89,7 +89,7 @@ def _unreleased(audit: Audit) -> Iterator[str]:
 
 def _freed(audit: Audit) -> Iterator[str]:
     if audit.freed is not None:
-        yield f"shipped numbers that are neither in use nor reserved: {len(audit.freed) or 'none'}"
+        yield f"shipped numbers that are neither in use nor reserved: {len(audit.freed) or 'none found'}"
         yield from _some([f"{it.symbol} = {it.number} (in {it.where})" for it in audit.freed])
         yield from [f"  to reserve them: {audit.reserving}"] if audit.freed else ()
 
@@ -100,7 +100,7 @@ def _deprecated(audit: Audit) -> Iterator[str]:
         ordered = sorted(audit.deprecated, key=lambda it: (bool(it.obstacle), not it.since, it.since and it.since.time))
         yield from _some([f"{it.symbol}, {_since(it)}: {it.obstacle or 'may go'}" for it in ordered])
     elif audit.deprecated is not None:
-        yield "deprecated: nothing"
+        yield "deprecated: none found"
 
 
 def _since(it: Deprecated) -> str:

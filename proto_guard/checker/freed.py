@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from proto_guard.checker.workspace import Workspace
-from proto_guard.history.numbers import Numbers
+from proto_guard.history.numbers import EveryNumber
 from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.rules.retiring import is_free
 from proto_guard.schema.compiler import Request, compile_together
 from proto_guard.schema.model import Enum, Location, Message
 from proto_guard.schema.numbering import Numbering, numberings
+from proto_guard.schema.text import is_template
 
 
 class Freed(NamedTuple):
@@ -28,14 +29,14 @@ class Freed(NamedTuple):
 
 
 def freed_numbers(workspace: Workspace) -> list[Freed]:
-    """Of the selected files. What the trunk has gained since this branch left it was never freed here."""
+    """Of the selected files."""
     if not workspace.head:
         return []
-    releases, compiler = workspace.releases, workspace.compiler()
-    trunk = releases.trunk[-1].commit if releases.trunk else None
-    numbers = Numbers(releases, workspace.past, [workspace.head], trunk, is_on_a_topic=True)
+    numbers, compiler = EveryNumber(workspace.releases, workspace.past, workspace.head), workspace.compiler()
     today = _definitions(workspace)
-    workspace.past.load({path for path, _ in today})
+    # With the files that are gone, from which definitions may have moved, as each later load would cost a walk.
+    gone = {edit.path for edit in numbers.edits(workspace.head) if not edit.after}
+    workspace.past.load(gone.union(path for path, _ in today))
     owners = {}
     for done, (location, numbering) in enumerate(today.items()):
         workspace.progress(f"read the past of {done} of {len(today)} definitions")
@@ -45,7 +46,7 @@ def freed_numbers(workspace: Workspace) -> list[Freed]:
     found: list[Freed] = []
     for (path, name), former in owners.items():
         if path in compiler.failures:
-            workspace.notices.append(f"{path} may have freed numbers, but does not compile")
+            note_uncompiled(workspace, path, "freed numbers")
         elif isinstance(holder := compiler.files[path].symbols.get(name), Message | Enum):
             # A group's field has its name in lower case.
             named = ((it.name.lower() if it.type.endswith("group") else it.name, it.number, at) for it, at in former)
@@ -58,6 +59,11 @@ def own_schemas(workspace: Workspace) -> list[str]:
     snapshot = workspace.candidate.snapshot
     judged = {path for path in snapshot.ids if workspace.settings.judges(path)}
     return sorted(path for path in judged if workspace.selects(path) and snapshot.links.get(path) not in judged)
+
+
+def note_uncompiled(workspace: Workspace, path: str, sought: str) -> None:
+    if not is_template(workspace.compiler().resolver.source(path).text):
+        workspace.notices.append(f"{path} may have {sought}, but does not compile")
 
 
 def _definitions(workspace: Workspace) -> dict[Location, Numbering]:

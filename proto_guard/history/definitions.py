@@ -63,6 +63,7 @@ class PastDefinitions:
         self._versions: dict[str, dict[str, Numbering]] = {}
         self._edits: dict[str, list[Edit]] = {}
         self._origins: dict[tuple[str, str, str, bool], Location | None] = {}
+        self._lines: dict[object, list[str]] = {}
         self._lost: dict[Edit, dict[str, Numbering]] = {}
         self._before_heads: dict[str, bool] = {}
         self._later: Collection[str] = ()  # the commits before the heads that are not the past here
@@ -82,6 +83,13 @@ class PastDefinitions:
                 del self._versions[next(iter(self._versions))]
             self._versions[blob_id] = numberings(tidy(self._repository.blob(blob_id, path)))
         return self._versions[blob_id]
+
+    def editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
+        """The commits of a branch's own line that changed one of the files, the newest first."""
+        if (key := (tuple(paths), tip, tuple(known))) not in self._lines:
+            pathspecs = [f":(literal){path}" for path in paths]
+            self._lines[key] = self._repository.walk([tip], known, "--first-parent", paths=pathspecs)
+        return self._lines[key]
 
     def forms(self, location: Location) -> Collection[Form]:
         """At least those that it has had there, on any branch."""

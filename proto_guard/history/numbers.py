@@ -12,6 +12,7 @@ from proto_guard.history.releases import Releases
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Location
 from proto_guard.schema.numbering import Entry, Numbering
+from proto_guard.sources.git import Edit
 
 Locations = tuple[Location, ...]  # those that one definition has had, the latest first
 
@@ -75,17 +76,6 @@ class Numbers:
         used = {(entry.number, entry.number) for numbering in numberings for entry in numbering.entries}
         return [*used, *(span for numbering in numberings for span in numbering.reserved)]
 
-    def former_owners(self, locations: Locations, today: Numbering) -> list[tuple[Entry, str]]:
-        """For each shipped number that a definition no longer uses or reserves: who had it last, and where."""
-        ever = {number for location in locations for number, _, _ in self._past.forms(location)}
-        unused = {it for it in ever - {entry.number for entry in today.entries} if not _within(it, today.reserved)}
-        owners: dict[int, tuple[Entry, str]] = {}
-        for seen in self._seen(locations) if unused else ():
-            if seen.ships and not seen.is_ahead and seen.numbering.kind == today.kind:
-                for entry in seen.numbering.entries:
-                    owners.setdefault(entry.number, (entry, seen.where))
-        return [owners[number] for number in sorted(unused & owners.keys())]
-
     def _clash(self, locations: Locations, new: Entry) -> Clash | None:
         seen = self._seen(locations)
         owners = [(it, entry) for it in seen for entry in it.numbering.entries if entry.number == new.number]
@@ -138,17 +128,19 @@ class Numbers:
         ]
         if releases.doubt:  # then all of the base counts as shipped
             tips += (_Commit(base[:12], base) for base in self._bases)
-        pathspecs = [f":(literal){path}" for path in paths]
         walked: list[str] = []
         earlier: list[_Commit] = []
         for tip in tips:
             # A trunk's own line counts in full, also where another trunk has merged it.
             known = [] if tip.is_on_trunk else walked
             if tip.ships and tip.id not in walked:
-                edits = self._repository.walk([tip.id], known, "--first-parent", paths=pathspecs)
+                edits = self._editing(paths, tip.id, known)
                 earlier += (tip._replace(where=f"{id[:12]} on {tip.where}", id=id) for id in edits)
             walked.append(tip.id)
         return [*tips, *earlier, *(_Commit(tag.name, tag.commit, is_tag=True) for tag in releases.tags)]
+
+    def _editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
+        return self._past.editing(paths, tip, known)
 
     @cached_property
     def _after(self) -> set[str]:
@@ -157,6 +149,38 @@ class Numbers:
     @cached_property
     def _ahead(self) -> Collection[str]:
         return commits_between(self._repository, self._bases, (tip.commit for tip in self._releases.trunk))
+
+
+class EveryNumber(Numbers):
+    """For asking about all the definitions. It walks each branch once, and not once for each file."""
+
+    def __init__(self, releases: Releases, past: PastDefinitions, head: str) -> None:
+        # What the trunk has gained since `head` left it is not its past.
+        trunk = releases.trunk[-1].commit if releases.trunk else None
+        super().__init__(releases, past, [head], trunk, is_on_a_topic=True)
+        self._lines: dict[tuple[str, ...], list[Edit]] = {}
+
+    def former_owners(self, locations: Locations, today: Numbering) -> list[tuple[Entry, str]]:
+        """For each shipped number that a definition no longer uses or reserves: who had it last, and where."""
+        ever = {number for location in locations for number, _, _ in self._past.forms(location)}
+        unused = {it for it in ever - {entry.number for entry in today.entries} if not _within(it, today.reserved)}
+        owners: dict[int, tuple[Entry, str]] = {}
+        for seen in self._seen(locations) if unused else ():
+            if seen.ships and not seen.is_ahead and seen.numbering.kind == today.kind:
+                for entry in seen.numbering.entries:
+                    owners.setdefault(entry.number, (entry, seen.where))
+        return [owners[number] for number in sorted(unused & owners.keys())]
+
+    def _editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(edit.commit for edit in self.edits(tip, known) if edit.path in paths))
+
+    def edits(self, tip: str, known: Sequence[str] = ()) -> list[Edit]:
+        """Of every schema, along a branch's own line."""
+        if (key := (tip, *known)) not in self._lines:
+            rows = self._repository.walk([tip], known, "--first-parent", "--parents", paths=["*.proto"])
+            # Given a parent after a commit, git compares the two alone.
+            self._lines[key] = self._repository.edits([" ".join(row.split()[:2]) for row in rows], ["*.proto"])
+        return self._lines[key]
 
 
 def _within(number: int, spans: Sequence[tuple[int, int]]) -> bool:

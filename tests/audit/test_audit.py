@@ -131,6 +131,17 @@ def test_the_printed_command_reserves_every_freed_number(repo, start):
     assert "reserved" not in repo.read(example)
 
 
+def test_a_number_that_a_merge_brought_has_shipped(repo):
+    repo.commit(crate("int32 qty = 1;"))
+    repo.git("checkout", "-qb", "topic")
+    repo.commit(crate("int32 qty = 1; int32 draft = 3;"))
+    repo.commit(crate("int32 qty = 1; int32 size = 2;"))
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "-m", "merge", "topic")
+    repo.commit(crate("int32 qty = 1;"))
+    assert audit(repo)["freed"] == [{"symbol": "depot.Crate.size", "number": 2}]
+
+
 def test_what_never_shipped_or_is_new_on_the_trunk_is_not_freed(repo):
     repo.commit(crate("int32 qty = 1;"))
     repo.git("branch", "topic")
