@@ -1,7 +1,10 @@
-"""Times `proto-guard replay` on a stream of small messages, beside parsing each of them twice. Needs POSIX."""
+"""Times `proto-guard replay` on small messages in each form, beside parsing each twice, in CPU seconds. Needs POSIX."""
 
 import argparse
+import base64
 import compileall
+import gzip
+import resource
 import subprocess
 import sys
 import tempfile
@@ -26,6 +29,33 @@ EDITS = {
     "all refused: UTF-8": ("bytes note", "string note"),
     "all refused: required": ("sku = 2;", "sku = 2; bool gift = 3 [features.field_presence = LEGACY_REQUIRED];"),
 }
+SIZE = len(ORDER)
+BASE64 = base64.b64encode(ORDER)
+JSON = b'{"id": "5000000000"}'  # small, so that splitting the stream counts for as much as it can
+# A file's name, with the flags that read it and the bytes of one message.
+FORMS = {
+    "delimited": ("--delimited", bytes([SIZE]) + ORDER),
+    "grpc": ("--framing grpc", SIZE.to_bytes(5, "big") + ORDER),
+    "grpc.gz": ("--framing grpc", SIZE.to_bytes(5, "big") + ORDER),
+    "length32": ("--framing length32", SIZE.to_bytes(4, "big") + ORDER),
+    "confluent": ("--framing length32 --confluent", (SIZE + 6).to_bytes(4, "big") + b"\0\0\0\0\1\0" + ORDER),
+    "tfrecord": ("--framing tfrecord", SIZE.to_bytes(8, "little") + bytes.fromhex("734fe300") + ORDER + bytes(4)),
+    "base64": ("--framing base64", BASE64 + b"\n"),
+    "hex": ("--framing hex", ORDER.hex().encode() + b"\n"),
+    "base64-at-key": ("--at value", b'{"value": "%s"}\n' % BASE64),
+    "json-lines.jsonl": ("", JSON + b"\n"),
+    "json-stream": ("--framing json", JSON + b"\n"),
+    "json-array": ("--framing json", JSON),
+    "json-at-key": ("--at value", b'{"value": %s}\n' % JSON),
+}
+PARSE_JSON_TWICE = """
+import sys
+from google.protobuf.json_format import Parse
+from order_pb2 import Order
+for line in open(sys.argv[1]):
+    Parse(line, Order())
+    Parse(line, Order())
+"""
 PARSE_TWICE = """
 import sys
 from order_pb2 import Order
@@ -38,7 +68,7 @@ while start < len(data):
 """
 
 
-def prepare(root: Path, count: int) -> None:
+def prepare(root: Path) -> None:
     (root / "order.proto").write_text(SCHEMA)
     git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
     for command in (
@@ -48,34 +78,50 @@ def prepare(root: Path, count: int) -> None:
         [sys.executable, "-m", "grpc_tools.protoc", "-I.", "--python_out=.", "order.proto"],
     ):
         subprocess.run(command, cwd=root, check=True)
-    # In pieces, because a child's peak memory starts from its parent's.
-    for name, size in (("all.bin", count), ("tenth.bin", count // 10)):
-        with (root / name).open("wb") as stream:
-            stream.writelines(bytes([len(ORDER)]) + ORDER for _ in range(size))
+
+
+def write(root: Path, form: str, count: int) -> str:
+    """In pieces, because a child's peak memory starts from its parent's."""
+    name, message = f"{count}-{form}", FORMS[form][1]
+    start, between, end = (b"[", b",", b"]") if form == "json-array" else (b"", b"", b"")
+    with (gzip.open if form.endswith(".gz") else open)(root / name, "wb") as stream:
+        stream.write(start + message)
+        for done in range(1, count, 1000):
+            stream.write((between + message) * min(1000, count - done))
+        stream.write(end)
+    return name
+
+
+def cost(root: Path, command: list[str], status: int = 0) -> tuple[float, float]:
+    """CPU seconds and megabytes."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    [figure] = measure([Job([command], (status,))], root, runs=1)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, figure.megabytes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
+    count = parser.parse_args().messages
     compileall.compile_dir(Path(proto_guard.__file__).parent, quiet=1)
+    cases = [("delimited", edit) for edit in EDITS] + [(form, "a field changes") for form in list(FORMS)[1:]]
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        prepare(root, arguments.messages)
-        print(f"{'edit':<24}{'replay s':>10}{'twice s':>9}{'ratio':>7}{'MB':>5}{'MB for a tenth':>16}")
-        for label, edit in EDITS.items():
-            (root / "order.proto").write_text(SCHEMA.replace(*edit))
-            command = [GUARD, "replay", "--message", "Order", "--delimited"]
-            exits = (0,) if label == "nothing hurt" else (1,)
-            jobs = [Job([[*command, stream]], exits) for stream in ("all.bin", "tenth.bin")]
-            jobs.append(Job([[sys.executable, "-c", PARSE_TWICE, "all.bin"]], (0,)))
-            whole, tenth, twice = measure(jobs, root, arguments.runs)
-            print(
-                f"{label:<24}{whole.seconds:>10.2f}{twice.seconds:>9.2f}{whole.seconds / twice.seconds:>7.1f}"
-                f"{whole.megabytes:>5.0f}{tenth.megabytes:>16.0f}",
-                flush=True,
-            )
+        prepare(root)
+        binary, _ = cost(root, [sys.executable, "-c", PARSE_TWICE, write(root, "delimited", count)])
+        json, _ = cost(root, [sys.executable, "-c", PARSE_JSON_TWICE, write(root, "json-stream", count)])
+        print(f"{'form':<18}{'edit':<24}{'replay s':>10}{'twice s':>9}{'ratio':>7}{'MB':>5}{'MB for a tenth':>16}")
+        for form, edit in cases:
+            (root / "order.proto").write_text(SCHEMA.replace(*EDITS[edit]))
+            # JSON refuses what does not fit, so its edit is one that changes a value.
+            if is_json := form.startswith("json"):
+                (root / "order.proto").write_text(SCHEMA.replace("int64 id", "int64 key"))
+            command, status = [GUARD, "replay", "--message", "Order", *FORMS[form][0].split()], edit != "nothing hurt"
+            seconds, megabytes = cost(root, [*command, write(root, form, count)], status)
+            _, tenth = cost(root, [*command, write(root, form, count // 10)], status)
+            twice = json if is_json else binary
+            figures = f"{seconds:>10.1f}{twice:>9.1f}{seconds / twice:>7.1f}{megabytes:>5.0f}{tenth:>16.0f}"
+            print(f"{form:<18}{edit:<24}{figures}", flush=True)
 
 
 if __name__ == "__main__":

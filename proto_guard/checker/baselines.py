@@ -121,6 +121,7 @@ def _is_outside_git(workspace: Workspace, spec: str) -> bool:
 def _outside_git(workspace: Workspace, spec: str) -> Version:
     options = workspace.options if workspace.options.against else workspace.options._replace(folder=workspace.root)
     version = open_version(spec, options, workspace.notices)
+    version.snapshot.unwrap(workspace.candidate.snapshot)
     if not version.snapshot.ids:
         raise CannotJudge(f"the baseline {spec} holds no .proto file", "check the path")
     if (options.folder / spec).resolve() == workspace.root.resolve():

@@ -16,6 +16,8 @@ from proto_guard.sources.snapshot import FolderSnapshot, LoneFileSnapshot, Snaps
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+
 
 class Version(NamedTuple):
     """The fields after `commit` are a baseline's, and `Revision` says what they mean."""
@@ -31,7 +33,7 @@ class Version(NamedTuple):
 
 
 def open_version(place: str, options: Options, notices: list[str]) -> Version:
-    """A server, a folder, a .proto file or a descriptor set."""
+    """A server, a folder, an archive, a .proto file or a descriptor set."""
     if is_server(place):
         from proto_guard.sources.reflection import reflect
 
@@ -44,7 +46,11 @@ def open_version(place: str, options: Options, notices: list[str]) -> Version:
     if path.is_dir():
         return Version(place, FolderSnapshot(path))
     if not path.exists():
-        raise CannotJudge(f"{place} does not exist", "give a .proto file, a folder or a descriptor set")
+        raise CannotJudge(f"{place} does not exist", "give a .proto file, a folder, an archive or a descriptor set")
+    if path.name.lower().endswith(_ARCHIVES):
+        from proto_guard.sources.archive import ArchiveSnapshot
+
+        return Version(place, ArchiveSnapshot(path, place, notices))
     if path.suffix.lower() == ".proto":
         return Version(place, LoneFileSnapshot(path))
     return Version(place, read_descriptor_set(place, read_whole(path, DESCRIPTOR_SET, place)))
@@ -58,8 +64,9 @@ def version_in_memory(label: str, files: FileDescriptorSet) -> Version:
 
 
 def leave_out_nested(old: Version, new: Version) -> None:
-    """A folder that lies in the other side is no part of it."""
+    """A folder that lies in the other side is no part of it. Nor is the folder that wraps an archive."""
     for inner, outer in ((old.snapshot, new.snapshot), (new.snapshot, old.snapshot)):
+        inner.unwrap(outer)
         both_folders = isinstance(inner, FolderSnapshot) and isinstance(outer, FolderSnapshot)
         if both_folders and (folder := path_inside(inner.root, outer.root)):
             outer.ids = {path: id for path, id in outer.ids.items() if not path.startswith(f"{folder}/")}

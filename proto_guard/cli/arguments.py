@@ -104,16 +104,26 @@ def _paths(command: ArgumentParser) -> None:
 
 
 def _messages(command: ArgumentParser) -> None:
+    from proto_guard.replay.framings import FRAMINGS
+
     command.add_argument(
         "inputs",
         nargs="+",
         metavar="FILE",
-        help="a file, a folder or - for stdin: binary, or by suffix .json, .jsonl or .txtpb",
+        help="a file, a folder or - for stdin: one binary message, or by suffix .json, .jsonl or .txtpb; .gz too",
     )
     command.add_argument("--message", required=True, metavar="NAME", help="the messages' type, with its package")
     command.add_argument("--file", type=Path, metavar="PATH", help="the .proto file, if several define that name")
+    framing = command.add_mutually_exclusive_group()
+    framing.add_argument("--framing", choices=FRAMINGS, help="how each file holds its messages")
+    framing.add_argument(
+        "--delimited", dest="framing", action="store_const", const="delimited", help="each follows its varint length"
+    )
     command.add_argument(
-        "--delimited", action="store_true", help="a binary file holds many messages, each after its varint length"
+        "--confluent", action="store_true", help="each binary message starts with the Schema Registry's header"
+    )
+    command.add_argument(
+        "--at", metavar="KEY.KEY", help="in each JSON record, the message is at this key, as an object or in base64"
     )
 
 
@@ -212,6 +222,9 @@ def _matrix(matrix: ArgumentParser) -> None:
 
 
 def _replay(replay: ArgumentParser) -> None:
+    replay.add_argument(
+        "--payload", action="append", default=[], metavar="NAME", help="which of its [payloads] a bytes field carries"
+    )
     replay.add_argument("--format", choices=("text", "json"), default="text")
     replay.add_argument("--staged", action="store_true", help="the index instead of the work tree")
 

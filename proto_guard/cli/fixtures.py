@@ -36,7 +36,7 @@ from proto_guard.fixtures.show import shown
 from proto_guard.fixtures.store import Store, on_disk, read_store
 from proto_guard.fixtures.update import Update
 from proto_guard.fixtures.verify import Verification
-from proto_guard.replay.inputs import read_records
+from proto_guard.replay.inputs import Form, read_batches
 from proto_guard.replay.lookup import find_message
 from proto_guard.report.phrases import count
 
@@ -99,17 +99,14 @@ def _update(catalog: Catalog, store: Store, backfill: Sequence[str]) -> int:
     return 0
 
 
-def _add(
-    catalog: Catalog, store: Store, inputs: Sequence[str], message: str, file: Path | None, delimited: bool
-) -> int:
+def _add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, file: Path | None, **form: Any) -> int:
     found = find_message(catalog.workspace, message, file)
     capturing = Capturing(catalog, store, found)
-    plan = capturing.plan(read_records(inputs, delimited=delimited))
+    plan = capturing.plan(read_batches(inputs, Form(**form)))
     repeats = f"{count(capturing.repeats, 'message')} skipped as already kept"
     if not capturing.samples:
         print(f"nothing was added: {repeats}")
         return 0
-    plan.notices += filter(None, [capturing.doubt])
     _apply(catalog, plan)
     kept = f"kept {count(len(capturing.samples), 'message')} of {found.full_name}"
     say([f"{kept}; {repeats}" if capturing.repeats else kept])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -51,6 +52,7 @@ class Outcome:
     refused: int = 0
     unreadable: Effect = field(default_factory=Effect)  # by the baseline itself
     fields: dict[str, FieldEffects] = field(default_factory=dict)
+    touched: Counter[str] = field(default_factory=Counter)  # each field that differs, with how many messages set it
 
 
 class Replay(NamedTuple):

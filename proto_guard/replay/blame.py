@@ -14,7 +14,7 @@ from google.protobuf import message_factory, text_format
 from proto_guard.findings.effects import Sight
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.replay.columns import shown
-from proto_guard.replay.inputs import Encoding, varint_at
+from proto_guard.replay.framings import Encoding, varint_at
 from proto_guard.replay.parsing import BINARY_ERRORS, Refusal, has_own_json_form, json_of
 from proto_guard.replay.reader import Reader
 from proto_guard.schema.model import File

@@ -2,73 +2,84 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import compress
 from typing import Any
 
 from proto_guard.findings.effects import Sight
-from proto_guard.quick import NamedTuple
 from proto_guard.replay.blame import Culprit, KnownCulprits, content_of, culprits, field_at
-from proto_guard.replay.columns import Aligned, Column, align, align_alike, numbers_set, shown, unlike
+from proto_guard.replay.columns import Aligned, Column, align, align_alike, numbers_set, shown, unlike, where
 from proto_guard.replay.counterparts import element
-from proto_guard.replay.inputs import Encoding
+from proto_guard.replay.framings import Encoding
 from proto_guard.replay.parsing import BINARY_ERRORS, Refusal
 from proto_guard.replay.reader import Reader
-from proto_guard.replay.routes import Route, Routes, Step
+from proto_guard.replay.routes import Carried, Route, Routes, Step
 from proto_guard.replay.rows import Hit, Rows
-from proto_guard.schema.model import Message
 
 _MANY_FIELDS = 4  # beyond this, it is quicker to ask first which are set at all
 _MOST_NAMED_TYPES = 10
 
 
-class Compared(NamedTuple):
-    hits: list[Hit]
-    unreadable: list[int]  # the messages that the baseline itself refuses
-
-
 class Comparison:
-    """For one encoding."""
-
-    def __init__(self, old: Reader, new: Reader, encoding: Encoding, notices: list[str]) -> None:
-        self._old = old
-        self._new = new
-        self._encoding = encoding
-        self._notices = notices
-        self._routes = Routes(old, new, encoding, notices)
-        self._known_culprits: dict[Any, KnownCulprits] = {}
+    def __init__(self, old: Reader, new: Reader, notices: list[str], carried: Carried) -> None:
+        self._old, self._new, self._notices = old, new, notices
+        self._routes = Routes(old, new, notices, carried)
+        self._known_culprits = cache(partial(KnownCulprits, new))
         self._uncompared: set[str] = set()
-        self._hits: list[Hit] = []
         self._waiting: list[tuple[Route, Rows]] = []
 
-    def compare(self, messages: Sequence[bytes]) -> Compared:
-        self._hits = []
-        stored = Rows(messages, messages, range(len(messages)))
-        unreadable = self._read(stored, self._old.root, self._new.root, self._encoding)
+    def compare(self, messages: Sequence[bytes], encoding: Encoding) -> tuple[list[Hit], list[int], dict[str, int]]:
+        """The hits, the messages that the baseline itself refuses, and how many set each field that differs."""
+        self._hits: list[Hit] = []
+        self._setting: dict[str, set[int]] = defaultdict(set)
+        route = self._routes.between(self._old.root, self._new.root, encoding)
+        unreadable = self._read(Rows(messages, messages, range(len(messages))), route, encoding)
         while self._waiting:
             self._visit(*self._waiting.pop())
-        return Compared(self._hits, unreadable)
+        return self._hits, unreadable, {name: len(self._setting[name]) for name in self._routes.touched}
 
-    def _read(self, stored: Rows, old: Message, new: Message, encoding: Encoding) -> list[int]:
+    def _read(self, stored: Rows, route: Route, encoding: Encoding = "binary") -> list[int]:
         """Parses rows of bytes, and queues those that both sides read. Returns those that the baseline does not."""
-        new_class = self._new.class_of(new.full_name)
-        olds = _parse_all(self._old, self._old.class_of(old.full_name), stored.olds, encoding)
+        new_class = self._new.class_of(route.new.full_name)
+        olds = _parse_all(self._old, self._old.class_of(route.old.full_name), stored.olds, encoding)
         news = _parse_all(self._new, new_class, stored.news, encoding)
         rows = stored._replace(olds=olds, news=news)
         unreadable = _unusable(self._old, olds)
         refused = set(_unusable(self._new, news)).difference(unreadable)
         if refused:
             self._blame(rows, stored.news, sorted(refused), new_class, encoding)
-        route = self._routes.between(old, new)
+        if route.is_live and not stored.above:
+            readable = rows.without(set(unreadable))
+            self._count_set([(route, readable.olds, readable.holders)])
         if route.is_live and len(refused) + len(unreadable) < len(olds):
             self._waiting.append((route, rows.without(refused.union(unreadable))))
         return unreadable
 
+    def _count_set(self, waiting: list[tuple[Route, Sequence[Any], Sequence[int]]]) -> None:
+        """In the baseline's reading alone, as today's may refuse the message or lose the way to the field."""
+        while waiting:
+            route, olds, holders = waiting.pop()
+            for _, rows, inner in self._by_type(route, olds):
+                if inner:
+                    waiting.append(self._opened(inner, [olds[it].value for it in rows], [holders[it] for it in rows]))
+            steps, deleted = _in_use(route, olds)
+            touched = [(it.old, it.new) for it in steps if it.differs] + [(it, it) for it in deleted]
+            for column, today in touched:
+                self._setting[today.field.full_name].update(compress(holders, map(column.is_set, olds)))
+            for step in steps:
+                if step.inner and step.inner.is_live and (values := align_alike(step.old, step.old, olds, olds)).olds:
+                    inside = step.inner, values.olds, [holders[row] for row in values.holders]
+                    waiting.append(inside if element(step.old.field).message else self._opened(*inside))
+
+    def _opened(self, route: Route, data: list[bytes], holders: list[int]) -> tuple[Route, list[Any], list[int]]:
+        olds = _parse_all(self._old, self._old.class_of(route.old.full_name), data, "binary")
+        parsed = [it is not None for it in olds]
+        return route, list(compress(olds, parsed)), list(compress(holders, parsed))
+
     def _blame(self, rows: Rows, data: Sequence[bytes], refused: list[int], new_class: Any, encoding: Encoding) -> None:
-        described = new_class.DESCRIPTOR
-        if new_class not in self._known_culprits:
-            self._known_culprits[new_class] = KnownCulprits(self._new, new_class)
-        known = self._known_culprits[new_class]
+        described, known = new_class.DESCRIPTOR, self._known_culprits(new_class)
 
         def sights(row: int) -> dict[str, Sight]:
             """The first for each field."""
@@ -79,9 +90,8 @@ class Comparison:
             return {self._field_of(culprit): culprit.sight for culprit in reversed(found)}
 
         def sight(field: str, row: int) -> Sight:
-            found = sights(row).get(field) or Sight(
-                "", None, None, why_refused(self._new, new_class, data[row], encoding)
-            )
+            why = partial(why_refused, self._new, new_class, data[row], encoding)
+            found = sights(row).get(field) or Sight("", None, None, why())
             return found._replace(path=rows.path(row, found.path))
 
         by_field: dict[str, list[int]] = {}
@@ -103,14 +113,8 @@ class Comparison:
         return field.full_name if field else culprit.field
 
     def _visit(self, route: Route, rows: Rows) -> None:
-        if route.is_any:
-            self._unpack(rows)
-            return
-        steps, deleted = route.steps, route.deleted
-        if len(steps) + len(deleted) > _MANY_FIELDS:
-            used = {*numbers_set(rows.olds), *numbers_set(rows.news)}
-            steps = [step for step in steps if _may_differ(step, used)]
-            deleted = [column for column in deleted if column.field.number in used]
+        self._unpack(route, rows)
+        steps, deleted = _in_use(route, rows.olds, rows.news)
         for column in deleted:
             self._note_fields(rows, column.set_in(rows.olds), column, None)
         for column in route.revived:
@@ -121,8 +125,12 @@ class Comparison:
             values = rows.inside(step.old, step.new.field.full_name, aligned)
             if step.same:
                 self._note_values(step, values, aligned)
-            if step.inner and step.inner.is_live and aligned.olds:
+            if not step.inner or not step.inner.is_live or not aligned.olds:
+                continue
+            if element(step.old.field).message:
                 self._waiting.append((step.inner, values))
+            else:  # `align` also gives the bytes that are not set
+                self._open(values.only(where(values.olds)) if step.differs else values, step.inner, values.field)
 
     def _note_fields(self, rows: Rows, hurt: Sequence[int], old: Column | None, new: Column | None) -> None:
         def sight(row: int) -> Sight:
@@ -132,6 +140,8 @@ class Comparison:
         if hurt and (first := old or new):
             step = first.step
             self._hits.append(rows.hit((new or first).field.full_name, hurt, sight))
+            if not old:
+                self._setting[first.field.full_name].update(self._hits[-1].messages)
 
     def _note_values(self, step: Step, values: Rows, aligned: Aligned) -> None:
         def sight(row: int) -> Sight:
@@ -142,25 +152,41 @@ class Comparison:
         if hurt := unlike(step.same, aligned):
             self._hits.append(values.hit(values.field, hurt, sight))
 
-    def _unpack(self, rows: Rows) -> None:
-        for name, chosen in _by_type(rows):
-            old = self._old.find(name)
-            new = self._new.find(name) if old else None
-            if not old:
-                self._note_uncompared(name, f"{self._old.label} does not define it")
-            elif not new:
-                sight = partial(_lost_type, rows, name)
-                self._hits.append(rows.hit(rows.field or self._new.root.full_name, chosen, sight))
-            else:
+    def _by_type(self, route: Route, anys: Sequence[Any]) -> Iterator[tuple[str, list[int], Route | None]]:
+        """Nothing, unless the route is an Any's. A type that either side lacks has no route."""
+        by_url: dict[str, list[int]] = defaultdict(list)
+        for row, packed in enumerate(anys if route.is_any else ()):
+            by_url[packed.type_url].append(row)
+        for name, rows in ((url.rpartition("/")[2], rows) for url, rows in by_url.items() if url):
+            old, new = self._old.find(name), self._new.find(name)
+            yield name, rows, self._routes.between(old, new, route.encoding) if old and new else None
+
+    def _unpack(self, route: Route, rows: Rows) -> None:
+        for name, chosen, inner in self._by_type(route, rows.olds):
+            if inner:
                 packed = rows.only(chosen)
                 stored = packed._replace(olds=[it.value for it in packed.olds], news=[it.value for it in packed.news])
-                if self._read(stored, old, new, "binary"):
-                    self._note_uncompared(name, f"{self._old.label} cannot read it")
+                self._open(stored, inner, f"an Any of type {name}")
+            elif self._old.find(name):
+                self._hits.append(rows.hit(rows.field or self._new.root.full_name, chosen, partial(_lost, rows, name)))
+            else:
+                self._note_uncompared(f"an Any of type {name}", f"{self._old.label} does not define it")
+
+    def _open(self, stored: Rows, route: Route, name: str) -> None:
+        if self._read(stored, route):
+            self._note_uncompared(name, f"{self._old.label} cannot read it as a {route.old.full_name}")
 
     def _note_uncompared(self, name: str, why: str) -> None:
         if name not in self._uncompared and len(self._uncompared) < _MOST_NAMED_TYPES:
             self._uncompared.add(name)
-            self._notices.append(f"the content of an Any of type {name} was not compared: {why}")
+            self._notices.append(f"the content of {name} was not compared: {why}")
+
+
+def _in_use(route: Route, *sides: Sequence[Any]) -> tuple[list[Step], list[Column]]:
+    if len(route.steps) + len(route.deleted) <= _MANY_FIELDS:
+        return route.steps, route.deleted
+    used = {number for messages in sides for number in numbers_set(messages)}
+    return [it for it in route.steps if _may_differ(it, used)], [it for it in route.deleted if it.field.number in used]
 
 
 def _may_differ(step: Step, used: set[int]) -> bool:
@@ -169,14 +195,7 @@ def _may_differ(step: Step, used: set[int]) -> bool:
     return has_defaults or old.number in used or new.number in used
 
 
-def _by_type(rows: Rows) -> Iterator[tuple[str, list[int]]]:
-    by_url: dict[str, list[int]] = {}
-    for row, packed in enumerate(rows.olds):
-        by_url.setdefault(packed.type_url, []).append(row)
-    return ((url.rpartition("/")[2], chosen) for url, chosen in by_url.items() if url)
-
-
-def _lost_type(rows: Rows, name: str, row: int) -> Sight:
+def _lost(rows: Rows, name: str, row: int) -> Sight:
     return Sight(rows.path(row), f"a {name}", "a type that is not defined")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from google.protobuf import json_format
 
-from proto_guard.replay.inputs import Encoding
+from proto_guard.replay.framings import Encoding
 from proto_guard.rules.encoding import json_form
 from proto_guard.schema.model import MAP_KEY, MAP_VALUE, Enum, Field
 
@@ -50,30 +50,23 @@ def moved_numbers(old: Enum, new: Enum) -> dict[int, int | None]:
     return moved
 
 
-def reads_alike(old: Field, new: Field, encoding: Encoding) -> bool:
+def reads_alike(old: Field, new: Field) -> bool:
     """Whether no data can tell the two apart, leaving aside what is inside their messages."""
-    if _traits(old, encoding) != _traits(new, encoding):
+    if _traits(old) != _traits(new):
         return False
     if old.entry and new.entry:
-        return all(
-            reads_alike(old.entry.by_number[it], new.entry.by_number[it], encoding) for it in (MAP_KEY, MAP_VALUE)
-        )
+        return all(reads_alike(old.entry.by_number[it], new.entry.by_number[it]) for it in (MAP_KEY, MAP_VALUE))
     if not old.enum or not new.enum:
         return True
-    if encoding != "binary" and old.enum.by_name.keys() != new.enum.by_name.keys():
-        return False
-    same_numbers = old.enum.by_number.keys() == new.enum.by_number.keys()
-    if old.enum.closed != new.enum.closed or (old.enum.closed and not same_numbers):
-        return False
-    return not moved_numbers(old.enum, new.enum)
+    before, after = ((it.closed, {(value.name, value.number) for value in it.values}) for it in (old.enum, new.enum))
+    return before == after
 
 
-def _traits(field: Field, encoding: Encoding) -> tuple[object, ...]:
-    rivals = [it for it in field.owner.fields if it.oneof is field.oneof] if field.oneof else [field]
-    keys = {it.number if encoding == "binary" else (_name(it), it.json_name) for it in rivals}
-    own_key = field.number if encoding == "binary" else (_name(field), field.json_name)
-    form = json_form(field.message) if field.message and encoding == "json" else None
-    return own_key, keys, field.kind, field.repeated, bool(field.entry), field.delimited, repr(field.default), form
+def _traits(field: Field) -> tuple[object, ...]:
+    rivals = {(it.number, _name(it)) for it in field.owner.fields if it.oneof is field.oneof} if field.oneof else set()
+    keys = field.number, _name(field), field.json_name, rivals - {(field.number, _name(field))}
+    shape = field.repeated, field.required, field.has_presence, bool(field.entry), field.delimited
+    return keys, shape, field.kind, repr(field.default), field.message and json_form(field.message)
 
 
 def sameness(old: Field, new: Field, encoding: Encoding) -> Same | None:

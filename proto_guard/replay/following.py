@@ -12,6 +12,7 @@ from proto_guard.diff.element_events import Added, Deleted, ElementEvent, Kept
 from proto_guard.diff.pairing import with_nested
 from proto_guard.errors import CannotJudge
 from proto_guard.quick import NamedTuple
+from proto_guard.replay.counterparts import pair_fields, reads_alike
 from proto_guard.replay.lookup import NoSuchMessage, find_message, message_named
 from proto_guard.schema.model import Element, File, Message, Method
 
@@ -41,6 +42,19 @@ def follow(workspace: Workspace, baseline: Version, name: str, file: Path | None
         return Ends(namesake, new)
     found = [ends for ends in _renames(workspace, baseline) if ends.new.identity == new.identity]
     return Ends(found[0].old, new) if found else None
+
+
+def changed_messages(workspace: Workspace, baseline: Version) -> set[str]:
+    """The baseline's names of those whose data may be read differently now."""
+    [comparison] = between(workspace, [baseline], workspace.candidate)
+    events = comparison.changes.events
+    names = {message.full_name for message in _unpaired(events)[0]}
+    for pair in (it for it in events if isinstance(it, Kept) and isinstance(it.old, Message)):
+        kept = {old: new for old, new in pair_fields(pair.old.fields, pair.new.fields).items() if reads_alike(old, new)}
+        added = set(pair.new.fields).difference(kept.values())
+        if len(kept) < len(pair.old.fields) or any(it.required or pair.old.reserves(it.number) for it in added):
+            names.add(pair.old.full_name)
+    return names
 
 
 def _forwards(workspace: Workspace, baseline: Version, old: Message) -> Ends:

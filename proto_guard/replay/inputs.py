@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-import contextlib
+import gzip
+import json
 import os
 import sys
+import zlib
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO, Literal
+from typing import Any
 
 from proto_guard.errors import CannotJudge
-from proto_guard.files import sniff_encoding
 from proto_guard.quick import NamedTuple
 from proto_guard.reading import MIB, Limit, cannot_read
+from proto_guard.replay import framings
+from proto_guard.replay.framings import FRAMINGS, Damage, Encoding, Framing, varint_at
 
-Encoding = Literal["binary", "json", "text"]
 STDIN = "<stdin>"
-MESSAGE = Limit(256 * MIB, "one message", "if it holds many, pass --delimited or name it NAME.jsonl")
-_CHUNK = 64 * 1024
+EXPANDED = Limit(16 * 1024 * MIB, "what a .gz file expands to", "pipe it through `gzip -dc`, and give - as the file")
 _BATCH = 256  # messages: all of a batch are in memory at once, parsed by each schema
-_LONGEST_VARINT = 10
-_JSON_LINES = (".jsonl", ".ndjson")
-_TEXT = (".txtpb", ".textproto", ".textpb", ".pbtxt")
-_NO_STREAM = "if the file holds one message with no length before it, leave out --delimited"
+_BY_SUFFIX = {
+    ".json": Framing(framings.whole, "json", "file"),
+    **dict.fromkeys((".jsonl", ".ndjson"), framings.JSON_LINES),
+    **dict.fromkeys((".txtpb", ".textproto", ".textpb", ".pbtxt"), FRAMINGS["text"]),
+}
+
+
+class Form(NamedTuple):
+    """The flags that say how the messages are stored."""
+
+    framing: str | None = None
+    confluent: bool = False
+    at: str | None = None
 
 
 class Record(NamedTuple):
@@ -31,13 +41,13 @@ class Record(NamedTuple):
     encoding: Encoding
     file: str  # as the user named it
     number: int = 1  # its place among the file's messages, from 1
-    offset: int | None = None  # in a delimited stream, where its length starts
-    line: int | None = None  # in JSON Lines
+    offset: int | None = None  # in a binary stream, where its header starts
+    line: int | None = None  # in a stream of text
 
     @property
     def where(self) -> str:
         if self.offset is not None:
-            return _in_stream(self.file, self.number, self.offset)
+            return f"{self.file}, message {self.number} at byte {self.offset}"
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
 
@@ -48,50 +58,30 @@ class Batch(NamedTuple):
     encoding: Encoding
     file: str
     first_number: int = 1
-    offsets: Sequence[int] = ()
-    lines: Sequence[int] = ()
+    unit: str = "file"
+    places: Sequence[int] = ()  # in that unit
 
     def record(self, index: int) -> Record:
-        offset = self.offsets[index] if self.offsets else None
-        line = self.lines[index] if self.lines else None
+        offset, line = (self.places[index] if self.unit == unit else None for unit in ("byte", "line"))
         return Record(self.messages[index], self.encoding, self.file, self.first_number + index, offset, line)
 
     def records(self) -> Iterator[Record]:
         return map(self.record, range(len(self.messages)))
 
 
-def read_records(inputs: Sequence[str], *, delimited: bool) -> Iterator[Record]:
-    """Each of `inputs` is a file, a folder or `-`. Raises if they hold no message at all."""
-    for batch in read_batches(inputs, delimited=delimited):
-        yield from batch.records()
-
-
-def read_batches(inputs: Sequence[str], *, delimited: bool) -> Iterator[Batch]:
-    names = list(dict.fromkeys(inputs))
-    for name in names:  # before a long read of those that are there
+def read_batches(inputs: Sequence[str], form: Form) -> Iterator[Batch]:
+    """Each of `inputs` is a file, a folder or `-`."""
+    if form.at is not None and form.framing not in (None, "json"):
+        raise CannotJudge(f"--at reads JSON records, not --framing {form.framing}", "leave out one of the two")
+    for name in inputs:  # before a long read of those that are there
         if name != "-" and not os.path.exists(name):
             raise CannotJudge(f"{name or 'an empty path'} does not exist", "give a file, a folder, or - for stdin")
-    is_empty = True
-    for name in names:
-        for path in _files(name):
-            for batch in _batches(path, delimited):
-                is_empty = False
-                yield batch
-    if is_empty:
-        labels = ", ".join(STDIN if name == "-" else name for name in names)
-        raise CannotJudge(f"there is no message in {labels}", "check that the capture was written")
-
-
-def _files(name: str) -> Iterator[str]:
-    if name == "-" or not os.path.isdir(name):
-        yield name
-        return
-    is_empty = True
-    for path in _walk(name, frozenset()):
-        is_empty = False
-        yield path
-    if is_empty:
-        raise CannotJudge(f"the folder {name} holds no file", "check the path; names that start with a dot are skipped")
+    for name in dict.fromkeys(inputs):
+        paths = list(_walk(name, frozenset())) if name != "-" and os.path.isdir(name) else [name]
+        if not paths:
+            raise CannotJudge(f"the folder {name} holds no file", "check the path; names with a first dot are skipped")
+        for path in paths:
+            yield from _read(path, form)
 
 
 def _walk(folder: str, above: frozenset[str]) -> Iterator[str]:
@@ -113,120 +103,78 @@ def _walk(folder: str, above: frozenset[str]) -> Iterator[str]:
             raise CannotJudge(f"{path} is a broken link, a pipe or a device", "remove it, or name the other files")
 
 
-def _batches(path: str, delimited: bool) -> Iterator[Batch]:
-    label = STDIN if path == "-" else path
-    suffix = os.path.splitext(path)[1].lower()
+class _Expanded(gzip.GzipFile):
+    def readinto(self, buffer: Any) -> int:
+        EXPANDED.check(self.name, self.tell())
+        return super().readinto(buffer)
+
+
+def _read(path: str, form: Form) -> Iterator[Batch]:
+    label, name = STDIN if path == "-" else path, path.lower()
+    framing = _BY_SUFFIX.get(os.path.splitext(name.removesuffix(".gz"))[1])
+    if form.framing and not (framing and form.framing == "delimited"):  # with which a folder may hold JSON too
+        framing = FRAMINGS[form.framing]
+    elif form.at is not None:
+        framing = FRAMINGS["json"]
+    framing = framing or Framing(framings.whole, "binary", "file")
     try:
-        with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+        source: Any = sys.stdin.buffer if path == "-" else (_Expanded if name.endswith(".gz") else open)(path, "rb")
+        with framings.Stream(source, framings.CHUNK) as stream:  # buffered again, so that `peek` waits for a pipe
             if stream.isatty():
                 raise CannotJudge(f"{label} is a terminal", "pipe the messages in, or name a file")
-            if suffix in _JSON_LINES:
-                yield from _json_lines(stream, label)
-            elif suffix == ".json":
-                yield Batch([_whole(stream, label)], "json", label)
-            elif suffix in _TEXT:
-                yield Batch([_whole(stream, label)], "text", label)
-            elif delimited:
-                yield from split_delimited(stream, label)
             # An empty file is a message with nothing set, but an empty pipe means that its writer failed.
-            elif (data := _whole(stream, label)) or (path != "-" and os.path.isfile(path)):
-                yield Batch([data], "binary", label)
-            else:
+            if not stream.peek() and (path == "-" or not os.path.isfile(path)):
                 raise CannotJudge(f"nothing was written to {label}", "check the command that feeds it")
+            yield from _batches(framing.split(stream), Batch([], framing.encoding, label, 1, framing.unit), form)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise CannotJudge(f"{label} is cut off, or is no gzip file: {error}", "copy it again, or rename it") from error
     except OSError as error:
         raise cannot_read(label, error) from error
 
 
-def _whole(stream: BinaryIO, label: str) -> bytes:
-    chunks, size = [], 0
-    while chunk := stream.read(_CHUNK):
-        size += len(chunk)
-        MESSAGE.check(label, size)
-        chunks.append(chunk)
-    return b"".join(chunks)
-
-
-def _json_lines(stream: BinaryIO, label: str) -> Iterator[Batch]:
-    import io
-
-    start = stream.peek(4)[:4] if isinstance(stream, io.BufferedReader) else b""
-    # Surrogates carry bytes that are not UTF-8 through unchanged, for the parser to refuse.
-    text = io.TextIOWrapper(stream, sniff_encoding(start)[1], "surrogateescape")
+def _batches(frames: framings.Frames, first: Batch, form: Form) -> Iterator[Batch]:
     messages: list[bytes] = []
-    lines: list[int] = []
-    number, line_number, size = 1, 0, 0
+    places: list[int] = []
+    (_, encoding, label, number, unit, _), (_, confluent, at) = first, form
+    place, size, last = int(unit == "line"), 0, encoding
     try:
-        while line := text.readline(MESSAGE.size + 1):
-            line_number += 1
-            MESSAGE.check(f"{label}:{line_number}", len(line))
-            if content := line.removeprefix("\ufeff").strip(" \t\n"):
-                messages.append(content.encode(errors="surrogateescape"))
-                lines.append(line_number)
-                size += len(content)
-            if len(messages) == _BATCH or size > MIB:
-                yield Batch(messages, "json", label, number, lines=lines)
-                messages, lines, number, size = [], [], number + len(messages), 0
-    except UnicodeError as error:
-        raise CannotJudge(f"{label} is not valid {text.encoding}", "save it as UTF-8") from error
+        for data, step in frames:
+            if data is not None:
+                if at is not None:
+                    data, encoding = _at_key(data, at)
+                if confluent and encoding == "binary":
+                    data = _after_confluent_header(data)
+                if messages and (len(messages) == _BATCH or size > MIB or encoding != last):
+                    yield Batch(messages, last, label, number, unit, places)
+                    messages, places, number, size = [], [], number + len(messages), 0
+                messages.append(data)
+                places.append(place)
+                size, last = size + len(data), encoding
+            place += step
+    except (Damage, UnicodeError, EOFError) as damage:
+        where = Batch([b""], last, label, number + len(messages), unit, [place]).record(0).where
+        remedy = "check the flags that say how it is stored, such as --framing; if it is damaged, capture it again"
+        raise CannotJudge(f"{where}: {damage}", remedy) from damage
     if messages:
-        yield Batch(messages, "json", label, number, lines=lines)
+        yield Batch(messages, last, label, number, unit, places)
 
 
-def split_delimited(stream: BinaryIO, label: str) -> Iterator[Batch]:
-    """Each message follows its length, a varint."""
-    buffer = b""
-    passed = 0  # the bytes before the buffer
-    number = 1
-    missing = 0
-    while chunk := stream.read(max(_CHUNK, missing)):
-        buffer += chunk
-        messages, offsets, used = _whole_messages(buffer, passed)
-        for at in range(0, len(messages), _BATCH):
-            yield Batch(messages[at : at + _BATCH], "binary", label, number + at, offsets[at : at + _BATCH])
-        buffer, passed, number = buffer[used:], passed + used, number + len(messages)
-        length, body = varint_at(buffer, 0)
-        if length > MESSAGE.size:
-            raise CannotJudge(
-                f"{_in_stream(label, number, passed)}: its length is given as over {MESSAGE.size // MIB} MiB, "
-                "so this is no delimited stream, or a damaged one",
-                _NO_STREAM,
-            )
-        missing = body + length - len(buffer)
-    if buffer:
-        length, body = varint_at(buffer, 0)
-        got = f"after {len(buffer) - body} of its {length} bytes" if body <= len(buffer) else "inside its length"
-        keep = f"capture it again, or keep only the first {passed} bytes; " if passed else ""
-        raise CannotJudge(f"{_in_stream(label, number, passed)}: the stream is cut off {got}", keep + _NO_STREAM)
+def _at_key(record: bytes, keys: str) -> tuple[bytes, Encoding]:
+    value = json.loads(record.decode(errors="surrogatepass"))
+    for key in keys.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, str):
+        return framings.from_base64("".join(value.split())), "binary"
+    if not isinstance(value, dict):
+        raise Damage(f"it has neither an object nor base64 at {keys}")
+    return framings.from_text(json.dumps(value, ensure_ascii=False)), "json"
 
 
-def _whole_messages(buffer: bytes, passed: int) -> tuple[list[bytes], list[int], int]:
-    """Those that end within the buffer, their offsets in the stream, and how many bytes they take."""
-    messages, offsets = [], []
-    start, size = 0, len(buffer)
-    while start < size:
-        length, body = buffer[start], start + 1
-        if length > 0x7F:
-            length, body = varint_at(buffer, start)
-        end = body + length
-        if end > size:
-            break
-        messages.append(buffer[body:end])
-        offsets.append(passed + start)
-        start = end
-    return messages, offsets, start
-
-
-def varint_at(buffer: bytes, start: int) -> tuple[int, int]:
-    """Its value, and where it ends: past the buffer, if it does not. One that is too long is over any limit."""
-    length = shift = 0
-    for byte in buffer[start : start + _LONGEST_VARINT]:
-        length |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            return length, start + shift // 7
-    is_endless = shift == 7 * _LONGEST_VARINT
-    return (MESSAGE.size + 1 if is_endless else 0), len(buffer) + 1
-
-
-def _in_stream(label: str, number: int, offset: int) -> str:
-    return f"{label}, message {number} at byte {offset}"
+def _after_confluent_header(data: bytes) -> bytes:
+    """A zero, the schema's id in four bytes, and a counted list of indexes in zigzag varints."""
+    count, end = varint_at(data, 5)
+    for _ in range(min(count // 2, len(data))):
+        end = varint_at(data, end)[1]
+    if end > len(data) or data[0] or count % 2:
+        raise Damage("it does not start with the Confluent Schema Registry's header")
+    return data[end:]

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from proto_guard.files import decode_text, to_utf8
 from proto_guard.quick import regex
-from proto_guard.replay.inputs import Encoding
+from proto_guard.replay.framings import Encoding
 from proto_guard.samples.scalars import FILES_WITH_JSON_FORM
 
 NOT_JSON = "it is not JSON"  # starts a reason that quotes nothing of the message

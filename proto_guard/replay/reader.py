@@ -6,7 +6,7 @@ from typing import Any
 
 from proto_guard.checker.workspace import Workspace
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.replay.inputs import Encoding
+from proto_guard.replay.framings import Encoding
 from proto_guard.replay.lookup import mentioning, message_named
 from proto_guard.replay.parsing import parse
 from proto_guard.schema.compiler import Compiler
@@ -34,7 +34,7 @@ class Reader:
         self._classes: dict[str, Any] = {}
         self._messages: dict[str, Message] = {}
         self._extensions: dict[str, list[Field]] = {}
-        self._visited: set[str] = set()
+        self.reached: set[str] = set()  # the messages that the root or the data leads to
         self._absent: set[str] = set()
         self._load_with_extensions(root)
         self.root_class = self.class_of(root.full_name)
@@ -53,8 +53,8 @@ class Reader:
         return [*message.fields, *self._extensions.get(message.full_name, ())]
 
     def find(self, name: str) -> Message | None:
-        if name not in self._visited and name not in self._absent and len(self._absent) < _MOST_SEARCHES:
-            found = self._messages.get(name) or _well_known(name) or self._search(name)
+        if name not in self.reached and name not in self._absent and len(self._absent) < _MOST_SEARCHES:
+            found = self._messages.get(name) or well_known(name) or self._search(name)
             if found:
                 self._load_with_extensions(found)
             else:
@@ -73,8 +73,8 @@ class Reader:
         self._load(start.file)
         waiting = [start]
         for message in waiting:
-            if message.full_name not in self._visited:
-                self._visited.add(message.full_name)
+            if message.full_name not in self.reached:
+                self.reached.add(message.full_name)
                 if message.extension_ranges:
                     self._load_extenders(message)
                 self.has_required |= any(field.required for field in message.fields)
@@ -109,7 +109,7 @@ class Reader:
                     self._extensions.setdefault(field.owner.full_name, []).append(field)
 
 
-def _well_known(name: str) -> Message | None:
+def well_known(name: str) -> Message | None:
     """An Any may hold one that no file imports."""
     import importlib
 

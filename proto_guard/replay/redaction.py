@@ -6,13 +6,15 @@ Bytes go to a field by number, and JSON and text by name. So a field is judged w
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
+from proto_guard.checker.workspace import Workspace
 from proto_guard.findings.effects import Sight
 from proto_guard.quick import regex
 from proto_guard.replay.counterparts import element
-from proto_guard.replay.lookup import mentioning
+from proto_guard.replay.lookup import mentioning, message_named
 from proto_guard.replay.parsing import NOT_JSON
+from proto_guard.replay.reader import well_known
 from proto_guard.samples.decoded import ANY
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.model import Field, File, Message
@@ -26,11 +28,22 @@ class Redaction:
     """`roots` are the versions of one message, and `loaded` gives the files that have been used to read it."""
 
     def __init__(
-        self, roots: Sequence[Message], sides: Sequence[Compiler], loaded: Callable[[], Iterable[File]]
+        self,
+        roots: Sequence[Message],
+        sides: Sequence[Compiler],
+        loaded: Callable[[], Iterable[File]],
+        workspace: Workspace,
     ) -> None:
-        self._roots = roots
-        self._sides = sides
-        self._loaded = loaded
+        self._roots, self._sides, self._loaded, self._workspace = roots, sides, loaded, workspace
+        self._inside = cache(self._messages_in)
+
+    def _messages_in(self, field: Field) -> set[Message]:
+        """Its type, and its payloads. One that a version lacks may have had another name, so it counts as an Any."""
+        names = self._workspace.settings.payloads.get(field.full_name, ())
+        found = (message_named(self._workspace, side, it, field.file.path) for side in self._sides for it in names)
+        carried = (message or well_known(ANY) for message in found)
+        # A path may or may not name a map's entry on the way to its value.
+        return {it for it in (field.message, element(field).message, *carried) if it}
 
     def reason(self, words: str) -> str:
         """What a parser said of a whole message. It quotes values, and whole lines."""
@@ -59,8 +72,7 @@ class Redaction:
                 return path[:at] + path[at:].partition("[")[0]
             if any(map(_is_marked, fields)) or self._is_unclear(messages, fields):
                 return path[: step.end(1)]
-            # A path may or may not name a map's entry on the way to its value.
-            messages = [it for field in fields for it in {field.message, element(field).message} if it]
+            messages = [it for field in fields for it in self._inside(field)]
             at = step.end()
         return path if self._may_hold_secret(messages) else None
 
@@ -80,7 +92,7 @@ class Redaction:
         for message in waiting:
             if any(map(_is_marked, message.fields)):
                 return True
-            fresh = {field.message for field in message.fields if field.message} - seen
+            fresh = set[Message]().union(*map(self._inside, message.fields)) - seen
             seen |= fresh
             waiting += fresh
         return any(it.full_name == ANY or it.extension_ranges for it in seen) and self._marks_anything()

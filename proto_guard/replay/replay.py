@@ -6,14 +6,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from proto_guard.checker.baselines import resolve_baselines
+from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.effects import Example, FieldEffects, Outcome, Replay, Sight
 from proto_guard.replay.comparison import Comparison, why_refused
-from proto_guard.replay.fit import TypeCheck, misfit
+from proto_guard.replay.fit import NO_FIELD, checked, wrong_type
 from proto_guard.replay.following import follow
-from proto_guard.replay.inputs import Batch, Encoding, Record, read_batches
+from proto_guard.replay.inputs import Batch, Form, Record, read_batches
 from proto_guard.replay.lookup import NoSuchMessage
+from proto_guard.replay.payloads import Payloads
 from proto_guard.replay.reader import Reader
 from proto_guard.replay.redaction import Redaction
 from proto_guard.replay.rows import Hit
@@ -24,21 +26,18 @@ from proto_guard.samples.decoded import unreadable_key
 class Tally:
     """The counts against one baseline."""
 
-    def __init__(self, old: Reader, new: Reader, redaction: Redaction, notices: list[str]) -> None:
-        self.old = old
-        self.new = new
+    def __init__(self, old: Reader, new: Reader, redaction: Redaction, payloads: Payloads, notices: list[str]) -> None:
+        self.old, self.redaction, self.payloads = old, redaction, payloads
         self.outcome = Outcome(old.label, old.root.full_name, new.root.full_name)
-        self.redaction = redaction
-        self._notices = notices
-        self._comparisons: dict[Encoding, Comparison] = {}
+        self.first_unreadable: tuple[Record, str] | None = None  # with the reason
+        self._comparison = Comparison(old, new, notices, payloads.carried)
 
     def add(self, batch: Batch, *, is_stray: bool = False) -> None:
         if is_stray:
             self._set_aside(batch.record(0), 1)
             return
-        if batch.encoding not in self._comparisons:
-            self._comparisons[batch.encoding] = Comparison(self.old, self.new, batch.encoding, self._notices)
-        hits, unreadable = self._comparisons[batch.encoding].compare(batch.messages)
+        hits, unreadable, setting = self._comparison.compare(batch.messages, batch.encoding)
+        self.outcome.touched.update(setting)
         if unreadable:
             self._set_aside(batch.record(unreadable[0]), len(unreadable))
         refused = self._count(batch, [hit for hit in hits if hit.is_refusal], ())
@@ -50,7 +49,8 @@ class Tally:
         unreadable, old = self.outcome.unreadable, self.old
         unreadable.count += count
         if not unreadable.first:
-            why = why_refused(old, old.root_class, first.data, first.encoding) or misfit(first, old.root_class, old)
+            why = why_refused(old, old.root_class, first.data, first.encoding) or NO_FIELD
+            self.first_unreadable = first, why
             unreadable.first = self._example(first, Sight("", None, None, why))
 
     def _count(self, batch: Batch, hits: list[Hit], left_out: Collection[int]) -> set[int]:
@@ -77,19 +77,16 @@ class Tally:
         return Example(record.where, record.file, record.number, record.offset, record.line, sight)
 
 
-def replay(workspace: Workspace, inputs: Sequence[str], name: str, file: Path | None, *, delimited: bool) -> Replay:
+def replay(
+    workspace: Workspace, inputs: Sequence[str], form: Form, name: str, file: Path | None, payloads: Sequence[str]
+) -> Replay:
     pairs = _reader_pairs(workspace, name, file)
-    readers = list(dict.fromkeys(reader for pair in reversed(pairs) for reader in pair))
-    redaction = Redaction(
-        [it.root for it in readers],
-        [it.side for it in readers],
-        lambda: (file for it in readers for file in it.files.values()),
-    )
-    tallies = [Tally(old, new, redaction, workspace.notices) for old, new in pairs]
-    type_check = TypeCheck(readers, redaction)
+    readers = list(dict.fromkeys(reader for pair in reversed(pairs) for reader in pair[1:]))
+    roots, sides = [it.root for it in readers], [it.side for it in readers]
+    redaction = Redaction(roots, sides, lambda: (file for it in readers for file in it.files.values()), workspace)
+    tallies = [Tally(*it[1:], redaction, Payloads(workspace, *it, payloads), workspace.notices) for it in pairs]
     total = 0
-    for batch in read_batches(inputs, delimited=delimited):
-        is_stray = type_check.is_stray(batch)
+    for batch, is_stray in checked(read_batches(inputs, form), [(it.root_class, it) for it in readers], redaction):
         for tally in tallies:
             try:
                 tally.add(batch, is_stray=is_stray)
@@ -98,12 +95,13 @@ def replay(workspace: Workspace, inputs: Sequence[str], name: str, file: Path | 
         total += len(batch.messages)
         workspace.progress(f"replayed {total} messages")
     workspace.progress("")
-    type_check.finish()
-    if type_check.doubt:
-        workspace.notices.append(type_check.doubt)
     outcomes = [tally.outcome for tally in tallies]
-    if all(outcome.unreadable.count == total for outcome in outcomes):
-        raise _nothing_was_read(outcomes[-1])
+    if all(2 * it.unreadable.count > total for it in outcomes) and (first := tallies[-1].first_unreadable):
+        error = wrong_type(first[0], tallies[-1].old.root_class, first[1], redaction)
+        cause = f"{outcomes[-1].baseline} cannot read most of the messages: {error.cause}"
+        raise CannotJudge(cause, f"{error.remedy}; or name the version that wrote them with --against")
+    for tally in tallies:
+        tally.payloads.note_closed()
     details = [f"{reader.label}: {', '.join(it.path for it in reader.files.values())}" for reader in readers]
     return Replay(name.lstrip("."), total, outcomes, list(dict.fromkeys(workspace.notices)), details)
 
@@ -111,14 +109,14 @@ def replay(workspace: Workspace, inputs: Sequence[str], name: str, file: Path | 
 def _holding_bad_key(tally: Tally, batch: Batch) -> Record:
     for record in batch.records():
         try:
-            Tally(tally.old, tally.new, tally.redaction, []).add(batch._replace(messages=[record.data]))
+            tally.add(batch._replace(messages=[record.data]))
         except UnicodeDecodeError:
             return record
     return batch.record(0)
 
 
-def _reader_pairs(workspace: Workspace, name: str, file: Path | None) -> list[tuple[Reader, Reader]]:
-    """Each baseline's, with today's."""
+def _reader_pairs(workspace: Workspace, name: str, file: Path | None) -> list[tuple[Version, Reader, Reader]]:
+    """Each baseline, with its reader and today's."""
     pairs, lacking, absences = [], [], []
     readers: dict[tuple[str, str], Reader] = {}  # today's, which the baselines share
     for baseline in resolve_baselines(workspace):
@@ -135,7 +133,7 @@ def _reader_pairs(workspace: Workspace, name: str, file: Path | None) -> list[tu
             today = Reader(workspace, workspace.compiler(), workspace.candidate.label, ends.new, strict_json=strict)
             readers[ends.new.identity] = today
         old = Reader(workspace, workspace.compiler(baseline), baseline.label, ends.old, strict_json=strict)
-        pairs.append((old, readers[ends.new.identity]))
+        pairs.append((baseline, old, readers[ends.new.identity]))
     absent = f"{name} is not in {baseline_names(lacking) or 'any baseline'}"
     if not pairs:
         remedy = "name a version that has it with --against"
@@ -143,12 +141,3 @@ def _reader_pairs(workspace: Workspace, name: str, file: Path | None) -> list[tu
     if lacking:
         workspace.notices.append(f"{absent}, so nothing was replayed there")
     return pairs
-
-
-def _nothing_was_read(outcome: Outcome) -> CannotJudge:
-    first = outcome.unreadable.first
-    assert first
-    return CannotJudge(
-        f"{outcome.baseline} reads none of the messages as a {outcome.old_name}: {first.where}: {first.sight.reason}",
-        "check --message, or name the version that wrote them with --against",
-    )

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from proto_guard.diff.opaque_types import may_hold_the_same
 from proto_guard.errors import CannotJudge
 from proto_guard.replay.columns import Column
 from proto_guard.replay.counterparts import Same, element, pair_fields, reads_alike, same_bytes, sameness
-from proto_guard.replay.inputs import Encoding
+from proto_guard.replay.framings import Encoding
 from proto_guard.replay.reader import Reader
 from proto_guard.samples.decoded import ANY
 from proto_guard.schema.model import Field, Message
+
+Carried = Callable[[Field, Field], list[tuple[Message, Message]]]  # of a field in both versions: its payloads in both
 
 
 @dataclass(eq=False)
@@ -22,72 +25,79 @@ class Step:
     new: Column
     differs: bool  # in itself, and not only inside its messages
     same: Same | None = None  # for scalars, and renumbered messages
-    inner: Route | None = None  # for messages
+    inner: Route | None = None  # for messages, and for bytes that carry one
 
 
 @dataclass(eq=False)
 class Route:
     """What to look at in one message, read as an old type and as a new one."""
 
-    is_any: bool
+    old: Message
+    new: Message
+    encoding: Encoding
     steps: list[Step] = field(default_factory=list)
     deleted: list[Column] = field(default_factory=list)
     revived: list[Column] = field(default_factory=list)  # new fields that take what the baseline had reserved
     is_live: bool = False  # something differs in it, at some depth
 
+    @property
+    def is_any(self) -> bool:
+        return self.old.full_name == self.new.full_name == ANY
+
 
 class Routes:
-    def __init__(self, old: Reader, new: Reader, encoding: Encoding, notices: list[str]) -> None:
-        self._old = old
-        self._new = new
-        self._encoding = encoding
-        self._notices = notices
-        self._routes: dict[tuple[str, str], Route] = {}
-        self._unplanned: list[tuple[Message, Message]] = []
+    def __init__(self, old: Reader, new: Reader, notices: list[str], carried: Carried) -> None:
+        self.touched: set[str] = set()  # the fields that differ, in the types met so far
+        self._old, self._new, self._notices, self._carried = old, new, notices, carried
+        self._routes: dict[tuple[str, str, Encoding], Route] = {}
+        self._unplanned: list[Route] = []
 
-    def between(self, old: Message, new: Message) -> Route:
-        route = self._route(old, new)
+    def between(self, old: Message, new: Message, encoding: Encoding) -> Route:
+        route = self._route(old, new, encoding)
         planned = []
         while self._unplanned:
-            planned.append(self._plan(*self._unplanned.pop()))
+            planned.append(self._plan(self._unplanned.pop()))
         _prune(planned)
         return route
 
-    def _route(self, old: Message, new: Message) -> Route:
-        names = old.full_name, new.full_name
+    def _route(self, old: Message, new: Message, encoding: Encoding) -> Route:
+        names = old.full_name, new.full_name, encoding
         if names not in self._routes:
-            self._routes[names] = Route(is_any=names == (ANY, ANY))
-            self._unplanned.append((old, new))
+            self._routes[names] = Route(old, new, encoding)
+            self._unplanned.append(self._routes[names])
         return self._routes[names]
 
-    def _plan(self, old: Message, new: Message) -> Route:
-        route = self._routes[old.full_name, new.full_name]
+    def _plan(self, route: Route) -> Route:
+        old, new, encoding = route.old, route.new, route.encoding
         old_class, new_class = self._old.class_of(old.full_name), self._new.class_of(new.full_name)
         old_fields, new_fields = self._old.fields(old), self._new.fields(new)
         pairs = pair_fields(old_fields, new_fields)
         for before in old_fields:
             if before in pairs:
-                route.steps.append(self._step(Column(before, old_class), Column(pairs[before], new_class)))
+                route.steps.append(self._step(Column(before, old_class), Column(pairs[before], new_class), encoding))
             else:
                 route.deleted.append(Column(before, old_class))
-        kept = set(pairs.values())
-        route.revived = [Column(it, new_class) for it in new_fields if it not in kept and self._was_reserved(old, it)]
+        for added in sorted(set(new_fields).difference(pairs.values()), key=new_fields.index):
+            if old.reserves(added.number) if encoding == "binary" else added.name in old.reserved_names:
+                route.revived.append(Column(added, new_class))
+        differing = (step.new for step in route.steps if step.differs)
+        self.touched.update(column.field.full_name for column in (*differing, *route.deleted, *route.revived))
         return route
 
-    def _was_reserved(self, old: Message, added: Field) -> bool:
-        return old.reserves(added.number) if self._encoding == "binary" else added.name in old.reserved_names
-
-    def _step(self, old: Column, new: Column) -> Step:
+    def _step(self, old: Column, new: Column, encoding: Encoding) -> Step:
         before, after = old.field, new.field
         self._note_opaque(before, after)
-        differs = not reads_alike(before, after, self._encoding)
+        differs = not reads_alike(before, after)
+        # Bytes hold binary in any encoding. What an Any holds is only planned here, as the data names its type.
+        inside = "binary" if element(before).kind == "bytes" else encoding
+        payloads = [self._route(*ends, inside) for ends in self._carried(before, after)]
         if before.entry and after.entry:
             before, after = element(before), element(after)
         if before.message and after.message:
             # Under another number it reads other bytes, even if its type is as it was.
-            is_moved = self._encoding == "binary" and old.field.number != new.field.number
-            return Step(old, new, differs, same_bytes if is_moved else None, self._route(before.message, after.message))
-        return Step(old, new, differs, same=sameness(before, after, self._encoding))
+            same = same_bytes if encoding == "binary" and old.field.number != new.field.number else None
+            return Step(old, new, differs, same, self._route(before.message, after.message, encoding))
+        return Step(old, new, differs, sameness(before, after, encoding), payloads[0] if payloads else None)
 
     def _note_opaque(self, old: Field, new: Field) -> None:
         if not old.holds_opaque and not new.holds_opaque:

@@ -39,11 +39,24 @@ def _account(outcome: Outcome, total: int) -> Iterator[str]:
                 yield f"  first: {effect.first.where}"
                 yield f"  {_what_happened(effect.first)}"
                 yield ""
+    for name, messages in sorted(outcome.touched.items()):
+        yield f"{name} is set in {messages} of {count(total, 'message')}"
+    if outcome.touched:
+        yield ""
     parts = [f"{outcome.changed} changed", f"{outcome.refused} refused"]
     if outcome.unreadable.count:
         parts.append(f"{outcome.unreadable.count} unreadable in the baseline")
     renamed = f", where {outcome.new_name} was {outcome.old_name}" if outcome.old_name != outcome.new_name else ""
-    yield f"proto-guard: of {count(total, 'message')}, {', '.join(parts)} (against {outcome.baseline}{renamed})"
+    counts = f"of {count(total, 'message')}, {', '.join(parts)} (against {outcome.baseline}{renamed})"
+    yield f"proto-guard: {counts}{_untried(outcome)}"
+
+
+def _untried(outcome: Outcome) -> str:
+    """So that a pass on nothing does not read like a pass."""
+    if outcome.fields or any(outcome.touched.values()):
+        return ""
+    why = "so the change was not tried" if outcome.touched else f"as none that {outcome.new_name} reaches has changed"
+    return f"; no message sets a changed field, {why}"
 
 
 def _what_happened(example: Example) -> str:
@@ -95,6 +108,7 @@ def _outcome_data(outcome: Outcome) -> dict[str, Any]:
         "unreadable": outcome.unreadable.count,
         "first_unreadable": _first_data(outcome.unreadable),
         "fields": fields,
+        "touched": [{"field": name, "set": messages} for name, messages in sorted(outcome.touched.items())],
     }
 
 

@@ -76,6 +76,9 @@ class Snapshot:
         """A file outside the snapshot that an import of this name means."""
         return None
 
+    def unwrap(self, other: Snapshot) -> None:
+        """Before it is compared with `other`: leave out a top folder that only its packing added."""
+
     def pins(self) -> Mapping[str, str]:
         """What each submodule and link stands for."""
         return {}

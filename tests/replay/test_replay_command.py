@@ -188,6 +188,12 @@ depot.weight changes value in 1 of 6 messages
   first: all, message 5 at byte 27
   (depot.weight) was 5000000000, and is now 705032704
 
+depot.Crate.Tag.n is set in 1 of 6 messages
+depot.Crate.hue is set in 2 of 6 messages
+depot.Lid.id is set in 3 of 6 messages
+depot.Lid.width is set in 1 of 6 messages
+depot.weight is set in 2 of 6 messages
+
 proto-guard: of 6 messages, 4 changed, 1 refused (against HEAD)
 """,
     )
@@ -239,8 +245,8 @@ def test_what_cannot_be_replayed_is_said(repo):
         ("one --message depot.Twin", "--file x/t.proto"),
         ("one --message depot.Gone", "has nothing that it became"),
         ("other --message depot.Crate", "other does not look like a depot.Crate"),
-        ("many --message depot.Crate", "fix: pass --delimited"),
-        ("one --delimited --message depot.Crate", "leave out --delimited"),
+        ("many --message depot.Crate", "pass --framing delimited"),
+        ("one --delimited --message depot.Crate", "one, message 1 at byte 0: the stream is cut off"),
     ]:
         result = repo.guard("replay", *arguments.split())
         assert (result.code, result.out) == (2, "")

@@ -11,6 +11,7 @@ from proto_guard.checker.options import Options
 from proto_guard.checker.workspace import open_repository
 from proto_guard.replay.inputs import Batch
 from proto_guard.replay.lookup import find_message
+from proto_guard.replay.payloads import Payloads
 from proto_guard.replay.reader import Reader
 from proto_guard.replay.redaction import Redaction
 from proto_guard.replay.replay import Tally
@@ -85,6 +86,15 @@ def changed_fields(old, new):
                 yield field.full_name
 
 
+def set_fields(message, today):
+    """But not those inside a deleted field."""
+    for field, content in message.ListFields():
+        yield field.full_name
+        if field.message_type and (kept := today.fields_by_name.get(field.name)):
+            for inner in content if is_repeated(field) else [content]:
+                yield from set_fields(inner, kept.message_type)
+
+
 def test_the_counts_are_those_of_a_full_comparison(repo):
     chance = random.Random(13)
     texts = [family(chance, f"M{index}") for index in range(FAMILIES)]
@@ -107,13 +117,16 @@ def test_the_counts_are_those_of_a_full_comparison(repo):
                 expected.update(fields)
                 firsts = dict.fromkeys(fields, number) | firsts
 
-            tally = Tally(old, new, Redaction([], [], list), [])
+            tally = Tally(old, new, Redaction([], [], list, workspace), Payloads(workspace, None, old, new, ()), [])
             tally.add(Batch(messages[:25], "binary", "f"))
             tally.add(Batch(messages[25:], "binary", "f", 26))
             changed = {name: it.changed for name, it in tally.outcome.fields.items() if it.changed.count}
             assert {name: it.count for name, it in changed.items()} == expected, texts[index]
             assert {name: it.first.number for name, it in changed.items()} == firsts
             assert tally.outcome.refused == refused
+            parsed = map(old.root_class.FromString, messages)
+            used = Counter(name for it in parsed for name in set(set_fields(it, new.root_class.DESCRIPTOR)))
+            assert dict(tally.outcome.touched) == {name: used[name] for name in tally.outcome.touched}
             assert name not in tally.outcome.fields  # each refusal was traced to a field
             totals.update(changed=tally.outcome.changed, refused=refused)
     assert totals["changed"] > 100
