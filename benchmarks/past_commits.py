@@ -1,4 +1,4 @@
-"""Prints what the given rules find in each of a repository's last commits that change a .proto file.
+"""Prints what the given rules find in each of a repository's last commits that change a schema.
 
     python benchmarks/past_commits.py PATH/TO/googleapis --last 200 --rule http-route-taken --rule paging-added
 
@@ -14,9 +14,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import proto_guard
+from proto_guard.files import SCHEMA_PATTERNS
 from proto_guard.rules import RULES
 
-COPIED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*buf.gen.yaml", "proto-guard.toml")
+COPIED = (*SCHEMA_PATTERNS, "*buf.yaml", "*buf.work.yaml", "*buf.gen.yaml", "proto-guard.toml")
 IDENTITY = ("-c", "user.name=history", "-c", "user.email=history@example.com", "-c", "commit.gpgSign=false")
 
 
@@ -92,7 +93,7 @@ def commits(arguments: argparse.Namespace) -> list[list[str]]:
     chosen = ["--first-parent", "--min-parents=1", f"--max-count={arguments.last}", f"--skip={arguments.skip}"]
     if arguments.grep:
         chosen += ["-i", "-E", f"--grep={arguments.grep}"]
-    log = git(arguments.repository, "log", "--format=%H %P", *chosen, arguments.start, "--", "*.proto")
+    log = git(arguments.repository, "log", "--format=%H %P", *chosen, arguments.start, "--", *SCHEMA_PATTERNS)
     return [line.split() for line in log.splitlines()]
 
 

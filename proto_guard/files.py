@@ -13,6 +13,8 @@ BUF_FILES = ("buf.yaml", "buf.work.yaml", "buf.mod", "buf.work")
 BUF_TEMPLATES = tuple(
     f"buf.gen{name}.yaml" for name in ("", ".go", ".java", ".cpp", ".ts", ".es", ".web", ".python", ".py")
 )
+OPTIONS_SUFFIX = ".options"  # nanopb reads such a file with the schema of its name
+SCHEMA_PATTERNS = ("*.proto", f"*{OPTIONS_SUFFIX}")
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),

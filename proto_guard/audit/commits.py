@@ -14,6 +14,7 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.config.settings import Settings
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.events.event import Event
+from proto_guard.files import SCHEMA_PATTERNS
 from proto_guard.findings.finding import Finding
 from proto_guard.history.definitions import PastDefinitions
 from proto_guard.quick import NamedTuple
@@ -51,7 +52,8 @@ def replay(workspace: Workspace, tried: Mapping[str, Settings], most: int) -> It
     """The newest first. What the clone lacks ends the replay, with a notice."""
     repository, head = workspace.repository, workspace.head
     assert head
-    commits = repository.walk([head], (), "--first-parent", f"--max-count={most}", paths=["*.proto"])
+    patterns = SCHEMA_PATTERNS if workspace.candidate.snapshot.options_files else ["*.proto"]
+    commits = repository.walk([head], (), "--first-parent", f"--max-count={most}", paths=patterns)
     cut = repository.cut_commits()
     commits = [commit for commit in commits if commit not in cut]
     if not commits:

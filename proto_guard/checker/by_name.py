@@ -15,6 +15,7 @@ from proto_guard.files import path_inside
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.schema.imports import possible_names
 from proto_guard.schema.model import File
+from proto_guard.schema.options import options_files_differ
 from proto_guard.schema.runtime_versions import same_proto
 from proto_guard.schema.sources import installed, is_marked_as_import
 from proto_guard.sources.described import ServerSnapshot
@@ -146,7 +147,7 @@ def _compiled(side: Compiler, paths: list[str]) -> list[File]:
 
 def _differ(old: File, new: File) -> bool:
     if old.text and new.text:
-        return old.text != new.text
+        return old.text != new.text or options_files_differ(old, new)
     if same_proto(old.proto, new.proto):
         return False
     # Compilers write the parts of a custom option in different orders. Its bytes are no part of the text form.

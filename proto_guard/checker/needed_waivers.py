@@ -51,7 +51,7 @@ def needs(workspace: Workspace, waivers: Sequence[Waiver], chosen: Sequence[Waiv
     for version in _other_versions(workspace, plain):
         waiting = [waiver for waiver in chosen if _identity(waiver) not in found]
         lacked = set(added_since(workspace, [version.commit], waivers)).intersection(waiting) if waiting else set()
-        content = frozenset(version.snapshot.ids.items()), frozenset(lacked)
+        content = frozenset(version.snapshot.contents.items()), frozenset(lacked)
         if lacked and content not in seen:
             seen.add(content)
             workspace.progress(f"looking for the waivers that {version.label} needs")

@@ -14,7 +14,7 @@ from proto_guard.checker.waivers_in_force import added_since, sound_waivers
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OWN_FILE, path_inside
+from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OWN_FILE, SCHEMA_PATTERNS, path_inside
 from proto_guard.findings.finding import Finding, Verdict
 from proto_guard.history.graph import descends_from
 from proto_guard.history.steps import turned_round
@@ -105,7 +105,7 @@ def _inputs(workspace: Workspace, baseline: Version) -> list[str]:
         inside = (path for path in (*settings.included, *snapshot.links.values()) if not path.startswith(("..", "/")))
         paths.update([*inside, *snapshot.pins(), *filter(None, [own_file])])
     names = (OWN_FILE, *BUF_FILES, *BUF_TEMPLATES)
-    return ["*.proto", *(f"*{name}" for name in names), *(f":(literal){path}" for path in paths)]
+    return [*SCHEMA_PATTERNS, *(f"*{name}" for name in names), *(f":(literal){path}" for path in paths)]
 
 
 def _passes(workspace: Workspace, start: str | None, commit: str, later_waivers: Sequence[Waiver]) -> bool:

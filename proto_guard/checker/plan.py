@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -149,8 +150,8 @@ def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -
     inner = {path: path.removeprefix(old) for path in old_paths} | {path: path.removeprefix(new) for path in new_paths}
     old_files, new_files = compiler.compile(old_paths), compiler.compile(new_paths)
     changes = Changes(old_files, new_files, lambda file: inner[file.path].lstrip("/"), side_by_side=True)
-    content = compiler.snapshot.ids.__getitem__
-    is_copy = sorted(map(content, old_paths)) == sorted(map(content, new_paths))
+    content = compiler.snapshot.contents.__getitem__
+    is_copy = Counter(map(content, old_paths)) == Counter(map(content, new_paths))
     return Comparison((old,), compiler, compiler, changes, () if is_copy else new_paths, lineage=lineage)
 
 

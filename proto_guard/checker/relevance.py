@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge
-from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OWN_FILE, PYPROJECT, path_inside
+from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OPTIONS_SUFFIX, OWN_FILE, PYPROJECT, path_inside
 from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository, Touched
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Difference(NamedTuple):
     """All that can set two snapshots apart for a verdict."""
 
-    schemas: set[str]  # added, edited or removed, also through a link
+    schemas: set[str]  # added, edited or removed, also through a link or an `.options` file
     dependencies: set[str]  # the importable files of each submodule, linked folder and descriptor set that changed
 
     def __bool__(self) -> bool:
@@ -31,7 +31,7 @@ class Difference(NamedTuple):
 
 def difference(old: Snapshot, new: Snapshot, included: Collection[str] = ()) -> Difference:
     """`included` is the configuration's `include`."""
-    schemas = {path for path, _ in old.ids.items() ^ new.ids.items()}
+    schemas = {path for path, _ in old.contents.items() ^ new.contents.items()}
     repinned = tuple(f"{folder}/" for folder, _ in old.pins().items() ^ new.pins().items())
     dependencies: set[str] = set()
     if repinned:
@@ -55,7 +55,7 @@ def can_concern(repository: Repository, old: str | None, new: str | None, chosen
     touched = repository.touched(old, new)
     if _names_an_input(touched.paths, repository.root, chosen):
         return True
-    if not _may_act_through_pointers(repository, touched, new):
+    if not _may_act_indirectly(repository, touched, new):
         return False
 
     from proto_guard.config.load import with_inner_files
@@ -71,8 +71,10 @@ def can_concern(repository: Repository, old: str | None, new: str | None, chosen
     return bool(difference(before, after, included))
 
 
-def _may_act_through_pointers(repository: Repository, touched: Touched, new: str | None) -> bool:
-    """A submodule, a link, its target or what a project includes changes schemas without a .proto path in the diff."""
+def _may_act_indirectly(repository: Repository, touched: Touched, new: str | None) -> bool:
+    """An `.options` file, a submodule, a link, its target or what a project includes can change schemas too."""
+    if any(path.endswith(OPTIONS_SUFFIX) for path in touched.paths):
+        return True
     listing = repository.tree(new) if new else repository.staged_schemas()
     return touched.has_pointers or bool(listing.schema_links() or listing.ending(f"/{OWN_FILE}"))
 

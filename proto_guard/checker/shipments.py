@@ -169,12 +169,12 @@ class Shipments:
         came_later = [breach for breach in breaches if not any(text_of(breach) for text_of in at_forks)]
         found: Found = {}
         tried: set[object] = set()
-        for ref, blob_id in self._distinct_versions(path):
+        for ref, blob_id, options_id in self._distinct_versions(path):
             # For what a fork has, it speaks for the releases before it.
             asked = came_later if ref.name in self._before_forks else breaches
             text_of = self._texts(blob_id if asked else None, path)
-            texts = {breach.key: text_of(breach) for breach in asked if breach.key not in found}
-            suspects = [it for it in asked if texts.get(it.key) and (it.key, texts[it.key]) not in tried]
+            texts = {it.key: (text, options_id) for it in asked if it.key not in found and (text := text_of(it))}
+            suspects = [it for it in asked if it.key in texts and (it.key, texts[it.key]) not in tried]
             tried.update(texts.items())
             if suspects:
                 found |= self._in_ref(ref, suspects)
@@ -188,15 +188,18 @@ class Shipments:
         ancestors = (commits_between(self._repository, [fork.commit], refs.values()) for fork in forks)
         return {name for elsewhere in ancestors for name, commit in refs.items() if commit not in elsewhere}
 
-    def _distinct_versions(self, path: str) -> Iterator[tuple[ShippedRef, str]]:
-        """Each content that the file has shipped with, and the first ref that has it."""
+    def _distinct_versions(self, path: str) -> Iterator[tuple[ShippedRef, str, str | None]]:
+        """Each content that the file and its `.options` file have shipped with, and the first ref that has it."""
         refs = self._earlier_refs
-        first: dict[str, ShippedRef] = {}
-        for ref, blob_id in zip(refs, self._repository.blob_ids([ref.commit for ref in refs], path), strict=True):
+        ids_of = partial(self._repository.blob_ids, [ref.commit for ref in refs])
+        options = self._change.old.snapshot.options_files.get(path)
+        options_ids = ids_of(options) if options else [None for _ in refs]
+        first: dict[tuple[str, str | None], ShippedRef] = {}
+        for ref, blob_id, options_id in zip(refs, ids_of(path), options_ids, strict=True):
             if blob_id:
-                first.setdefault(blob_id, ref)
-        self._repository.gather(first)
-        return ((ref, blob_id) for blob_id, ref in first.items())
+                first.setdefault((blob_id, options_id), ref)
+        self._repository.gather(blob_id for blob_id, _ in first)
+        return ((ref, *ids) for ids, ref in first.items())
 
     @cached_property
     def _earlier_refs(self) -> list[ShippedRef]:

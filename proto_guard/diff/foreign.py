@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from proto_guard.schema.model import File
+from proto_guard.schema.options import options_files_differ
 from proto_guard.schema.runtime_versions import same_proto
 
 
@@ -38,5 +39,5 @@ def _with_imports(files: Iterable[File]) -> list[File]:
 
 def _is_edited(old: File, new: File) -> bool:
     if old.text is not None and new.text is not None:
-        return old.text != new.text
+        return old.text != new.text or options_files_differ(old, new)
     return not old.is_opaque and not same_proto(old.proto, new.proto)

@@ -17,7 +17,7 @@ from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
-from proto_guard.schema.options import unread_options_differ
+from proto_guard.schema.options import options_files_differ, unread_options_differ
 from proto_guard.schema.runtime_versions import same_proto
 
 Successor = Callable[[Element, Sequence[Element]], Element | None]  # of a deleted definition, among the added
@@ -299,6 +299,10 @@ def _same_surroundings(old: File, new: File) -> bool:
         return False
     if old.opaque_options != new.opaque_options or unread_options_differ(old, new):
         return False
+    if options_files_differ(old, new):
+        return False
+    if (old.may_use_nanopb or new.may_use_nanopb) and not same_proto(old.proto, new.proto):
+        return False  # its options are inherited
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
 
 

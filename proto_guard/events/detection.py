@@ -9,6 +9,7 @@ from proto_guard.events.ci import build_event
 from proto_guard.events.commit import commit_event
 from proto_guard.events.event import Event
 from proto_guard.events.push import described_by_pre_commit
+from proto_guard.files import SCHEMA_PATTERNS
 from proto_guard.sources.git import Repository
 
 
@@ -20,7 +21,7 @@ def detect(repository: Repository, *, staged: bool = False) -> Event:
 
 def _is_scratch(repository: Repository) -> bool:
     """Whether a job has made this repository for itself, as a test does. Its checkout has a remote, or no edits."""
-    return not repository.remotes and bool(repository.disk_status("*.proto") or repository.touched("HEAD").paths)
+    return not repository.remotes and bool(repository.disk_status(*SCHEMA_PATTERNS) or repository.touched("HEAD").paths)
 
 
 def is_under_pre_commit() -> bool:

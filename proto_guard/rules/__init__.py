@@ -14,6 +14,7 @@ from proto_guard.rules import (  # noqa: F401
     go_packages,
     json_names,
     moves,
+    nanopb,
     oneofs,
     paging,
     protected_options,

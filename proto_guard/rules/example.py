@@ -24,7 +24,7 @@ def example_files(text: str) -> dict[str, str]:
     first, *rest = _FILE_MARK.split(text)
     files = {"depot.proto": first} if first else {}
     files.update(zip(rest[::2], rest[1::2], strict=True))
-    return {name: _whole(body) for name, body in files.items()}
+    return {name: _whole(body) if name.endswith(".proto") else f"{body}\n" for name, body in files.items()}
 
 
 def _whole(body: str) -> str:

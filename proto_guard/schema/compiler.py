@@ -69,6 +69,7 @@ class Compiler:
             file.opaque_options = gaps.enum_options
             file.opaque_spellings = gaps.spellings
             file.text = source.text if source and not source.descriptor else None
+            file.options_text = self.snapshot.options_of(file.path)
             if positions:
                 file.source_info = SourceCodeInfo()
                 file.source_info.CopyFrom(proto.source_code_info)

@@ -95,6 +95,7 @@ class File(Element):
         self.edition: int = proto.edition or (PROTO3 if proto.syntax == "proto3" else PROTO2)
         self.uses_editions = self.edition >= EDITION_2023
         self.text: bytes | None = None  # what protoc read, where it read text
+        self.options_text: bytes | None = None  # as `Snapshot.options_of`
         self.source_info: pb.SourceCodeInfo | None = None
         self.unread_options: frozenset[str] = frozenset()  # dropped because their definition is missing
         self.missing_imports: Sequence[str] = ()
@@ -153,6 +154,16 @@ class File(Element):
     @property
     def is_lite(self) -> bool:
         return self.proto.options.optimize_for == _LITE_RUNTIME
+
+    @cached_property
+    def imports_nanopb(self) -> bool:
+        names = (*(file.name for file in self.visible[1:]), *self.missing_imports, *self.unread_options)
+        return any("nanopb" in name for name in names)
+
+    @property
+    def may_use_nanopb(self) -> bool:
+        """Its `.options` file can turn out to be another program's."""
+        return bool(self.options_text) or self.imports_nanopb
 
     @property
     def public_imports(self) -> list[File]:

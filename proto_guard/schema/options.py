@@ -19,6 +19,10 @@ def options_differ(old: Element, new: Element) -> bool:
     return bool(old.proto.options.SerializePartialToString() != new.proto.options.SerializePartialToString())
 
 
+def options_files_differ(old: File, new: File) -> bool:
+    return None not in (old.options_text, new.options_text) and old.options_text != new.options_text
+
+
 def unread_options_differ(old: File, new: File) -> bool:
     """Whether equal descriptors may hide an edit. Quick, since it parses no value: another spelling counts."""
     if old.text == new.text and old.unread_options == new.unread_options:

@@ -10,8 +10,9 @@ from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from proto_guard.files import read_if_present
+from proto_guard.files import OPTIONS_SUFFIX, read_if_present
 from proto_guard.reading import SCHEMA, cannot_read, read_start
+from proto_guard.sources.options_files import assign
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -36,6 +37,23 @@ class Snapshot:
     def read(self, path: str) -> bytes:
         """The content of a file in `ids`."""
         raise KeyError(path)
+
+    @cached_property
+    def options_files(self) -> Mapping[str, str]:
+        """The path of each schema's `.options` file."""
+        return assign(self.ending(OPTIONS_SUFFIX), self.ids, self.links)
+
+    def options_of(self, path: str) -> bytes | None:
+        """What a schema's `.options` file holds: nothing if it has none, and None if this side cannot tell."""
+        if path in self.options_files:
+            return (self.read_any(self.options_files[path]) or b"").replace(b"\r\n", b"\n")
+        return b"" if path in self.ids and path not in self.descriptors else None
+
+    @cached_property
+    def contents(self) -> Mapping[str, object]:
+        """Equal for the schemas that are the same. A schema's `.options` file is part of it."""
+        options = {path: text for path in self.options_files if path in self.ids and (text := self.options_of(path))}
+        return {**self.ids, **{path: (self.ids[path], text) for path, text in options.items()}} if options else self.ids
 
     def read_ahead(self, paths: Sequence[str]) -> None:
         """Say which files, `READ_AHEAD` at most, will be read next."""
@@ -98,6 +116,7 @@ class MemorySnapshot(Snapshot):
         self._schemas = {path: text for path, text in texts.items() if text is not None and path.endswith(".proto")}
         self.ids = base.ids | {path: content_id(text) for path, text in self._schemas.items()}
         self.links = base.links
+        self.options_files = base.options_files
 
     def read(self, path: str) -> bytes:
         return self._schemas[path] if path in self._schemas else self._base.read(path)
@@ -148,10 +167,12 @@ class DiskSnapshot(Snapshot):
 class FolderSnapshot(DiskSnapshot):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self.ids = {path: content_id(self.read(path)) for path in walk(root, _is_tooling)}
+        paths = list(walk(root, _is_tooling, (".proto", OPTIONS_SUFFIX)))
+        self.ids = {path: content_id(self.read(path)) for path in paths if path.endswith(".proto")}
         for path in self.ids:
             if (root / path).is_symlink() and (target := (root / path).resolve()).is_relative_to(root.resolve()):
                 self.links[path] = target.relative_to(root.resolve()).as_posix()
+        self.options_files = assign((path for path in paths if path not in self.ids), self.ids, self.links)
 
     def read(self, path: str) -> bytes:
         return read_disk(self.root, path)
@@ -186,6 +207,10 @@ class LoneFileSnapshot(Snapshot):
 
     def read(self, path: str) -> bytes:
         return self._content
+
+    def options_of(self, path: str) -> bytes | None:
+        """A file without one may be a copy that left it behind."""
+        return read_if_present(self.root, self.file.stem + OPTIONS_SUFFIX) if path in self.ids else None
 
     def nearby(self, name: str) -> Reader | None:
         folder = next((folder for folder in self.file.resolve().parents if (folder / name).is_file()), None)
@@ -224,8 +249,10 @@ def read_disk(root: Path, path: str) -> bytes:
         raise cannot_read(path, error) from error
 
 
-def walk(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
-    """The `.proto` files under `root`. Links to folders are followed, but not round in a circle."""
+def walk(
+    root: Path, skip: Callable[[str], bool] = lambda _: False, suffixes: tuple[str, ...] = (".proto",)
+) -> Iterator[str]:
+    """The files under `root` that end so. Links to folders are followed, but not round in a circle."""
 
     def visit(folder: str, prefix: str, above: frozenset[str]) -> Iterator[str]:
         real = os.path.realpath(folder)
@@ -239,7 +266,7 @@ def walk(root: Path, skip: Callable[[str], bool] = lambda _: False) -> Iterator[
             if os.path.isdir(entry.path):
                 if entry.name != ".git" and not skip(entry.name):
                     yield from visit(entry.path, f"{prefix}{entry.name}/", above | {real})
-            elif entry.name.endswith(".proto") and os.path.isfile(entry.path):
+            elif entry.name.endswith(suffixes) and os.path.isfile(entry.path):
                 yield prefix + entry.name
 
     return visit(str(root), "", frozenset())

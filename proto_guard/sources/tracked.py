@@ -11,14 +11,14 @@ from functools import cached_property, partial
 
 from proto_guard import shell
 from proto_guard.errors import CannotJudge, Unreadable, cannot_name
-from proto_guard.files import read_if_present
+from proto_guard.files import SCHEMA_PATTERNS, read_if_present
 from proto_guard.quick import regex
 from proto_guard.sources.git import DiskState, Repository
 from proto_guard.sources.listing import FILE_LINK, SUBMODULE, Listing, decode_path
 from proto_guard.sources.snapshot import DiskSnapshot, Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
-_WATCHED = ("*.proto", "*buf.yaml", "*buf.work.yaml", "*buf.mod", "*buf.work", "*proto-guard.toml")
+_WATCHED = (*SCHEMA_PATTERNS, "*buf.yaml", "*buf.work.yaml", "*buf.mod", "*buf.work", "*proto-guard.toml")
 _VENDOR_FOLDER = regex(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
 _BUILD_FOLDER = regex(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
 _TOOLING_FOLDER = regex(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
@@ -266,10 +266,10 @@ class WorkTreeSnapshot(IndexSnapshot):
         left_out = (path for path, state in status.items() if state == "sparse")
         return sorted({*DiskSnapshot(self.root).under(folder), *left_out})
 
-    def named(self, name: str) -> list[str]:
-        changed = [path for path in self.checkout.status if posixpath.basename(path) == name]
+    def ending(self, suffix: str) -> list[str]:
+        changed = [path for path in self.checkout.status if path.endswith(suffix)]
         deleted = {path for path in changed if self.read_any(path) is None}
-        return [path for path in dict.fromkeys(super().named(name) + changed) if path not in deleted]
+        return [path for path in dict.fromkeys(super().ending(suffix) + changed) if path not in deleted]
 
     def pins(self) -> Mapping[str, str]:
         return {**super().pins(), **dict.fromkeys(self._moved_submodules, "as checked out")}

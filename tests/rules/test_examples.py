@@ -58,7 +58,8 @@ def test_an_example_compared_with_itself_gives_nothing(tmp_path, rule):
     """A new import keeps equal definitions from being skipped, so every rule sees every element."""
     files = example_files(rule.after)
     write(tmp_path / "old", files)
-    write(tmp_path / "new", {name: text + 'import "google/protobuf/empty.proto";' for name, text in files.items()})
+    added = 'import "google/protobuf/empty.proto";'
+    write(tmp_path / "new", {name: text + added * name.endswith(".proto") for name, text in files.items()})
     write(tmp_path, CONFIG)
     assert guard(tmp_path, "compare", "old", "new", "--format", "json", "--json-readers", "strict").findings == []
 
