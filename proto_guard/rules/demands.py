@@ -31,20 +31,20 @@ def demands(message: Message) -> list[Demand]:
 
 
 def _of_protovalidate(message: Message) -> Iterator[Demand]:
-    own = _rules(message, "buf.validate.message")
+    own = rules_of(message, "buf.validate.message")
     if own.get("disabled"):
         return
     grouped: set[Field] = set()
-    for group in map(_as_rules, _as_list(own.get("oneof"))):
-        fields = frozenset(field for field in message.fields if field.name in _as_list(group.get("fields")))
+    for group in map(as_rules, as_list(own.get("oneof"))):
+        fields = frozenset(field for field in message.fields if field.name in as_list(group.get("fields")))
         grouped |= fields
         if group.get("required"):
             yield Demand(message, fields)
     for oneof in message.oneofs:
-        if _rules(oneof, "buf.validate.oneof").get("required"):
+        if rules_of(oneof, "buf.validate.oneof").get("required"):
             yield Demand(oneof, frozenset(field for field in message.fields if field.oneof is oneof))
     for field in message.fields:
-        rules = _rules(field, "buf.validate.field")
+        rules = rules_of(field, "buf.validate.field")
         ignore = rules.get("ignore", "IGNORE_IF_ZERO_VALUE" if field in grouped else "IGNORE_UNSPECIFIED")
         if ignore == "IGNORE_ALWAYS" or rules.get("skipped"):
             continue
@@ -62,14 +62,14 @@ def _of_protoc_gen_validate(message: Message) -> Iterator[Demand]:
     for field in message.fields:
         if field.proto.HasField("oneof_index"):  # it is checked only where it is set, as is proto3's `optional`
             continue
-        for rules in _by_type(_rules(field, "validate.rules")):
+        for rules in _by_type(rules_of(field, "validate.rules")):
             checks_zero = not rules.get("ignore_empty") and not field.has_presence
             if rules.get("required") or (checks_zero and _refuses_zero(rules)):
                 yield Demand(field, frozenset([field]))
 
 
 def runs_cel_on_zero(field: Field) -> bool:
-    rules = _rules(field, "buf.validate.field")
+    rules = rules_of(field, "buf.validate.field")
     checks_zero = rules.get("ignore", "IGNORE_UNSPECIFIED") == "IGNORE_UNSPECIFIED" and not field.has_presence
     return checks_zero and bool(rules.get("cel") or rules.get("cel_expression"))
 
@@ -77,10 +77,10 @@ def runs_cel_on_zero(field: Field) -> bool:
 def takes_only_defined_values(field: Field) -> bool:
     """Whether a number that its enum lacks is refused, in the field or in its items."""
     for option in ("buf.validate.field", "validate.rules"):
-        rules = _rules(field, option)
-        items = _as_rules(_as_rules(rules.get("repeated")).get("items"))
+        rules = rules_of(field, option)
+        items = as_rules(as_rules(rules.get("repeated")).get("items"))
         is_checked = rules.get("ignore") != "IGNORE_ALWAYS"
-        if is_checked and _as_rules((items or rules).get("enum")).get("defined_only"):
+        if is_checked and as_rules((items or rules).get("enum")).get("defined_only"):
             return True
     return False
 
@@ -92,9 +92,9 @@ def _refuses_zero(rules: Rules) -> bool:
 
 def _is_unmet(name: str, value: Any) -> bool:
     if name == "in":
-        return all(_as_list(value))
+        return all(as_list(value))
     if name == "not_in":
-        return not all(_as_list(value))
+        return not all(as_list(value))
     if name == "pattern":
         return not _matches_empty(str(value))
     if name == "well_known_regex":
@@ -123,16 +123,16 @@ def _matches_empty(pattern: str) -> bool:
 
 
 # No compiler has checked a constraint that was read from the text, so a value may have any shape.
-def _as_rules(value: Any) -> Rules:
+def as_rules(value: Any) -> Rules:
     return value if isinstance(value, dict) else {}
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _rules(element: Element, option: str) -> Rules:
-    return _as_rules(option_anywhere(element, option))
+def rules_of(element: Element, option: str) -> Rules:
+    return as_rules(option_anywhere(element, option))
 
 
 def _by_type(rules: Rules) -> list[Rules]:

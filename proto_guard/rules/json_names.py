@@ -10,6 +10,7 @@ from proto_guard.diff.element_events import Added, Kept
 from proto_guard.diff.members import label_of
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
+from proto_guard.rules.held_names import mask_hazards
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
 from proto_guard.schema.model import Field, Message
 
@@ -87,7 +88,8 @@ def _key_harms(pair: Kept[Field]) -> list[Harm]:
 @rule(
     "field-renamed", Kept, Field, level="json", renames_member=True,
     why="JSON names a field by its name, so values under the other name are dropped. Keeping json_name is not enough: "
-    "writers may use the proto name. An extension's name is its full name, and a field that becomes one is renamed.",
+    "writers may use the proto name. An extension's name is its full name, and a field that becomes one is renamed. "
+    "A FieldMask holds names in binary too, so renaming a field that one can name is a warning at `wire`.",
     fix="Keep the name, or add a field under the new name and deprecate this one.",
     before="message Crate { int32 qty = 1; }",
     after="message Crate { int32 amount = 1; }",
@@ -99,7 +101,7 @@ def field_renamed(pair: Kept[Field], context: Context) -> Iterator[Claim]:
         return
     if not (context.pairing.side_by_side and old.name == new.name and old.is_extension == new.is_extension):
         message = f"{f'[{FULL_NAME}]' if old.is_extension else NAME} was renamed to {after}"
-        harms = [*_key_harms(pair), CODE]
+        harms = [*_key_harms(pair), CODE, *mask_hazards(pair, context)]
         yield Claim(message, f"keep the name {before}", harms, f"{before} -> {after}", part=_NAME)
 
 

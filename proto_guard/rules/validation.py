@@ -7,7 +7,8 @@ from typing import Any
 
 from proto_guard.diff.element_events import Added, Kept
 from proto_guard.memo import remembered
-from proto_guard.rules.demands import Demand, demands, runs_cel_on_zero
+from proto_guard.rules.demands import Demand, as_rules, demands, runs_cel_on_zero
+from proto_guard.rules.dialects import Path, common_path, in_common_form
 from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard, rule
 from proto_guard.schema.constraint_options import CONSTRAINT_OPTIONS
 from proto_guard.schema.model import Element, Field, Message, Oneof
@@ -32,7 +33,6 @@ message FieldRules { optional StringRules string = 14; optional MessageRules mes
 message StringRules { optional uint64 max_len = 3; }
 message MessageRules { optional bool required = 2; }"""
 _IMPORT = 'import "validate/validate.proto";\n'
-Path = tuple[str, ...]
 
 
 class _Seconds(float):
@@ -125,6 +125,45 @@ def _steps(
     return ", ".join(steps)
 
 
+def _flat(value: Any, option: str) -> dict[Path, Any]:
+    return _flatten(value, (option.rpartition(".")[2],))
+
+
+def _tighter(before: dict[Path, Any], after: dict[Path, Any]) -> list[Path]:
+    """By name, because only the definitions know another order."""
+    return [path for path in sorted({**before, **after}) if _is_tighter(path, before, after)]
+
+
+def _of_other_validator(element: Element, option: str) -> list[str]:
+    return [other for other in _options(element) if other.startswith("buf.") != option.startswith("buf.")]
+
+
+def _enforced_by_other(pair: Kept[Any], option: str) -> dict[Path, Any]:
+    """What the other validator asked of the old element, in the form that the two have in common."""
+    old = pair.old
+    if isinstance(old.parent, Message) and not isinstance(old, Message):
+        values = (option_anywhere(old.parent, name) for name in _of_other_validator(old.parent, option))
+        if any(value is True or as_rules(value).get("disabled") for value in values):
+            return {}
+    flats = (_flat(option_anywhere(old, name, pair.new), name) for name in _of_other_validator(old, option))
+    rules = in_common_form({path: value for flat in flats for path, value in flat.items()})
+    return {("", "ignore"): "IGNORE_ALWAYS"} if _disabled(rules) else rules
+
+
+def _is_taken_over(new: Element, option: str) -> bool:
+    """Whether only the other validator has rules for it now. Those are then held to the old ones."""
+    parts = [new, *new.oneofs, *new.fields] if isinstance(new, Message) else [new]
+    stated = {name.startswith("buf.") for it in parts for name in _options(it) if option_anywhere(it, name) is not None}
+    if isinstance(new, Field) and not new.message:  # nothing is left for an exemption to spare
+        return True
+    return stated == {not option.startswith("buf.")}
+
+
+def _was_demanded(old: Element) -> bool:
+    """As by a `min_len`, which `required` restates."""
+    return isinstance(old, Field) and any(demand.fields == {old} for demand in demands(old.owner))
+
+
 def _is_now_required(pair: Kept[Any]) -> bool:
     """Then another rule says so."""
     holders = pair if isinstance(pair.new, Message) else pair.parent
@@ -134,17 +173,27 @@ def _is_now_required(pair: Kept[Any]) -> bool:
 @rule(
     "constraint-tightened", Kept, *CONSTRAINT_OPTIONS, level="wire", blocks=False, annotated=True,
     why="A protovalidate or protoc-gen-validate constraint now refuses values that old writers may send. "
-    "Where its definitions cannot be imported, it is read from the text.",
+    "Where its definitions cannot be imported, it is read from the text. "
+    "One that is restated for the other of the two validators is no change.",
     fix="Check that no stored data and no old client has such values.",
     before=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 64]; }" + _DEFINITIONS,
     after=_IMPORT + "message Crate { string tag = 1 [(validate.rules).string.max_len = 16]; }" + _DEFINITIONS,
 )  # fmt: skip
 def constraint_tightened(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     for option in _options(pair.old):
-        values = both_values(pair.old, pair.new, option)
-        before, after = (_flatten(value, (option.rpartition(".")[2],)) for value in values)
-        # By name, because only the definitions know another order.
-        tighter = [path for path in sorted({**before, **after}) if _is_tighter(path, before, after)]
+        before, after = (_flat(value, option) for value in both_values(pair.old, pair.new, option))
+        tighter = _tighter(before, after)
+        if not tighter or (not after and _is_taken_over(pair.new, option)):
+            continue
+        if other := _enforced_by_other(pair, option):
+            restated = in_common_form(after)
+            if before:
+                tighter = [
+                    it for it in tighter if it[-1] in _EXEMPTIONS or _is_tighter(common_path(it), other, restated)
+                ]
+            else:
+                before, after = other, restated
+                tighter = [it for it in _tighter(before, after) if it[-1] != "required" or not _was_demanded(pair.old)]
         if tighter and not _disabled(after) and not _is_now_required(pair):
             message = f"the constraints on {NAME} were tightened ({_steps(tighter, before, after, _written)})"
             # Committed waivers name the change in this spelling.
