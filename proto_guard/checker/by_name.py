@@ -70,7 +70,9 @@ class NamedScope:
         paths = self._workspace.import_paths(side, other)
         # What generated code never holds must not count as a change.
         stripped = isinstance(side, ServerSnapshot) or isinstance(other, ServerSnapshot)
-        return Compiler(side, paths._replace(known_names=known_names), retain_options=not stripped)
+        # A descriptor set or an exported folder has no buf.gen.yaml, which does not switch managed mode off.
+        managed = self._workspace.settings_of(other).managed and self._workspace.settings_of(side).managed
+        return Compiler(side, paths._replace(known_names=known_names), managed, retain_options=not stripped)
 
     def _own_paths(self, side: Snapshot, other: Snapshot) -> list[str]:
         if isinstance(side, LoneFileSnapshot):

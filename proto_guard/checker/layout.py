@@ -1,4 +1,4 @@
-"""What a change of roots, `include` or buf's modules does to files whose text has not changed."""
+"""What a change of roots, `include`, buf's modules or its managed mode does to files whose text has not changed."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import Resolver
+from proto_guard.sources.snapshot import Snapshot
 
 
 class LayoutChange(NamedTuple):
     renamed: Collection[str] = ()  # their import names differ
     redirected: Collection[str] = ()  # one of their imports means another file
     dropped: Collection[str] = ()  # buf no longer builds them, so they count as deleted
+    remanaged: Collection[str] = ()  # managed mode may give them other options
 
 
 def layout_change(workspace: Workspace, old: Compiler, new: Compiler, among: Collection[str] | None) -> LayoutChange:
@@ -29,7 +31,21 @@ def layout_change(workspace: Workspace, old: Compiler, new: Compiler, among: Col
         renamed={path for path in judged if _is_renamed(path, old.resolver, new.resolver)},
         redirected={path for path in judged if _meanings(old.resolver, path) != _meanings(new.resolver, path)},
         dropped={path for path in paths if workspace.settings.drops(path, before)},
+        remanaged=remanaged(workspace, old.snapshot, new.snapshot).intersection(judged),
     )
+
+
+def remanaged(workspace: Workspace, old: Snapshot, new: Snapshot) -> set[str]:
+    """The files of both sides for which managed mode has other rules."""
+    sides = workspace.settings_of(old), workspace.settings_of(new)
+    if sides[0].layout == sides[1].layout or not any(side.managed for side in sides):
+        return set()
+
+    def differs(path: str) -> bool:
+        before, after = (side.managed.settings_for(path) if side.managed else {} for side in sides)
+        return before != after
+
+    return set(filter(differs, old.ids.keys() & new.ids.keys()))
 
 
 def _is_renamed(path: str, *sides: Resolver) -> bool:

@@ -50,6 +50,7 @@ class Scope:
             if settings.drops(path, earlier) or (settings.overlooks(path) and earlier.judges(path))
         }
         self.changed = {*filter(self._judges, self._edited), *self._layout.renamed, *self._layout.dropped}
+        self.changed.update(self._layout.remanaged)
         self.paths: set[str] = set()
         if dropped := sorted(filter(workspace.selects, self._layout.dropped)):
             workspace.notices.append(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from posixpath import basename
 
+from proto_guard.checker.layout import remanaged
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.relevance import difference
 from proto_guard.checker.three_way import BreachIndex, ThreeWayDiff, deleted_with, names_concerned
@@ -108,6 +109,7 @@ class Shipments:
     def _followed(self, earlier: Version, name: str, breaches: list[Breach]) -> Found:
         """Through whatever renames and moves lie between it and the baseline."""
         differing = difference(earlier.snapshot, self._change.old.snapshot).schemas
+        differing |= remanaged(self._workspace, earlier.snapshot, self._change.old.snapshot)
         untouched = [it for it in breaches if _home(it) in earlier.snapshot.ids and _home(it) not in differing]
         # An addition is known by today's file, which its holder may have just moved into.
         found = _all([it for it in untouched if not (it.old is it.new and self._lacks_holder(earlier, it))], name)

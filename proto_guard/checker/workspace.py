@@ -117,7 +117,8 @@ class Workspace:
         """The candidate's, by default. `beside` is the other side, whose files must not pass for this one's."""
         snapshot = (version or self.candidate).snapshot
         if snapshot not in self._compilers:
-            self._compilers[snapshot] = Compiler(snapshot, self.import_paths(snapshot, beside and beside.snapshot))
+            paths = self.import_paths(snapshot, beside and beside.snapshot)
+            self._compilers[snapshot] = Compiler(snapshot, paths, self.settings_of(snapshot).managed)
         return self._compilers[snapshot]
 
     def import_paths(self, snapshot: Snapshot, other: Snapshot | None) -> ImportPaths:
@@ -132,7 +133,7 @@ class Workspace:
             except Unreadable:
                 raise
             except CannotJudge:
-                settings = Settings(snapshot.root)
+                settings = Settings(snapshot.root, managed=self._today.managed)
             self._own_settings[snapshot] = settings._replace(import_flags=self._today.import_flags)
         return self._own_settings[snapshot]
 

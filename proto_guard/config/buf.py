@@ -15,7 +15,7 @@ from proto_guard.quick import NamedTuple
 from proto_guard.sources.snapshot import Snapshot
 
 _BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")
-_TRUE = ("true", "yes", "y", "on")
+TRUE = ("true", "yes", "y", "on")
 _FALSE = ("false", "no", "n", "off")
 
 
@@ -31,6 +31,7 @@ class Module(NamedTuple):
     ignore_unstable: bool = False
     ignore: Sequence[str] = ()  # built, unlike `excludes`, but not judged
     in_workspace: bool = False  # of a v2 buf.yaml or a buf.work.yaml
+    name: str = ""  # in buf's registry
 
 
 class BufWorkspace:
@@ -69,17 +70,17 @@ class BufWorkspace:
             if any(is_within(path, folder) for folder in module.includes or [module.root])
         ]
 
-    def _module_of(self, path: str) -> Module | None:
+    def module_of(self, path: str) -> Module | None:
         """One that keeps it, if any does."""
         return min(self._holding(path), key=lambda module: _excluded(path, module), default=None)
 
     def covers(self, path: str) -> bool:
         """Whether the file is in a module, or no buf file speaks for its folder."""
-        return self._module_of(path) is not None or not self._modules_over(posixpath.dirname(path))
+        return self.module_of(path) is not None or not self._modules_over(posixpath.dirname(path))
 
     def builds(self, path: str) -> bool:
         """Whether a module takes the file in, judged or not."""
-        module = self._module_of(path)
+        module = self.module_of(path)
         return bool(module and not any(is_within(path, folder) for folder in module.excludes))
 
     def read_all(self) -> None:
@@ -93,11 +94,11 @@ class BufWorkspace:
         return {file: self._snapshot.read_any(file) for file in self._files}
 
     def excludes(self, path: str) -> bool:
-        module = self._module_of(path)
+        module = self.module_of(path)
         return bool(module and _excluded(path, module))
 
     def roots_for(self, path: str) -> list[str]:
-        own = self._module_of(path)
+        own = self.module_of(path)
         others = (module.root for module in self._modules_over(posixpath.dirname(path)))
         return list(dict.fromkeys([own.root, *others] if own else others))
 
@@ -116,7 +117,7 @@ class BufWorkspace:
     def _declared_in(self, folder: str) -> list[Module]:
         if folder not in self._declared:
             if work := self._file_in(folder, "buf.work.yaml", "buf.work"):
-                directories = _joined(folder, self._read(work).paths("directories"))
+                directories = joined(folder, self._read(work).paths("directories"))
                 members = [
                     module for root in directories for module in self._from_buf_yaml(root) or [Module(work, root)]
                 ]
@@ -157,21 +158,24 @@ class BufWorkspace:
         if layout == "v2":
             modules = []
             for entry in table.tables("modules") or [Table({}, file)]:
-                [root] = _joined(folder, [entry.text("path") or "."])
-                includes, excludes = (_joined(folder, entry.paths(key)) for key in ("includes", "excludes"))
-                module = Module(file, root, includes, excludes, layout, in_workspace=True)
+                [root] = joined(folder, [entry.text("path") or "."])
+                includes, excludes = (joined(folder, entry.paths(key)) for key in ("includes", "excludes"))
+                module = Module(
+                    file, root, includes, excludes, layout, in_workspace=True, name=_name(entry) or _name(table)
+                )
                 breaking = (entry if _sets_anything(entry.table("breaking")) else table).table("breaking")
                 modules.append(self._with_breaking(module, breaking, folder))
             return modules
         build = table.table("build")
-        excludes = _joined(folder, build.paths("excludes"))
-        roots = _joined(folder, build.paths("roots") or ["."])
+        excludes = joined(folder, build.paths("excludes"))
+        roots = joined(folder, build.paths("roots") or ["."])
         breaking = table.table("breaking")
-        return [self._with_breaking(Module(file, root, (), excludes, layout), breaking, root) for root in roots]
+        modules = [Module(file, root, (), excludes, layout, name=_name(table)) for root in roots]
+        return [self._with_breaking(module, breaking, module.root) for module in modules]
 
     def _with_breaking(self, module: Module, breaking: Table, folder: str) -> Module:
         for key in breaking.data:
-            if key not in _BREAKING_KEYS or (key == "disable_builtin" and _is_on(breaking, key)):
+            if key not in _BREAKING_KEYS or (key == "disable_builtin" and is_on(breaking, key)):
                 self._say(module.file, f"breaking.{key} cannot be honoured")
         only = breaking.table("ignore_only")
         use, without = breaking.texts("use"), breaking.texts("except")
@@ -181,14 +185,14 @@ class BufWorkspace:
 
         def inside(table: Table, key: str) -> list[str]:
             """buf drops a path that is above the module, and takes a backslash for a letter."""
-            return [path for path in _joined(folder, table.texts(key)) if is_within(path, module.root)]
+            return [path for path in joined(folder, table.texts(key)) if is_within(path, module.root)]
 
         return module._replace(
             ignore=inside(breaking, "ignore"),
             use=[name for name in use if expand([name])] or module.use,
             without=without,
             ignore_only=[(name, inside(only, name)) for name in only.data],
-            ignore_unstable=_is_on(breaking, "ignore_unstable_packages"),
+            ignore_unstable=is_on(breaking, "ignore_unstable_packages"),
         )
 
     def _read(self, file: str) -> Table:
@@ -197,12 +201,16 @@ class BufWorkspace:
         return Table(parse_buf_yaml(file, self._snapshot.read_any(file) or b""), file)
 
 
-def _joined(folder: str, paths: Sequence[str]) -> list[str]:
+def joined(folder: str, paths: Sequence[str]) -> list[str]:
     return [posixpath.normpath(posixpath.join(folder, path)) for path in paths]
 
 
-def _is_on(table: Table, key: str) -> bool:
-    return (table.text(key) or "").lower() in _TRUE
+def _name(table: Table) -> str:
+    return str(table.data.get("name") or "")
+
+
+def is_on(table: Table, key: str) -> bool:
+    return (table.text(key) or "").lower() in TRUE
 
 
 def _sets_anything(table: Table) -> bool:

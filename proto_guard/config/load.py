@@ -16,7 +16,16 @@ from proto_guard.config.settings import FixtureSettings, Lineage, SampleSettings
 from proto_guard.config.table import Table, normal_path
 from proto_guard.config.version_patterns import is_pattern
 from proto_guard.errors import CannotJudge, suggestion
-from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, decode_text, diagnose_text, read_if_present, to_utf8
+from proto_guard.files import (
+    BUF_FILES,
+    BUF_TEMPLATES,
+    OWN_FILE,
+    PYPROJECT,
+    decode_text,
+    diagnose_text,
+    read_if_present,
+    to_utf8,
+)
 from proto_guard.languages.known import LANGUAGES
 from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES
 from proto_guard.quick import regex
@@ -26,6 +35,7 @@ from proto_guard.sources.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
+    from proto_guard.config.managed import ManagedMode
 
 WAIVER_FORMAT = 1  # of a file in the `waivers` folder
 _REMOVALS: tuple[Literal["never", "deprecated"], ...] = ("never", "deprecated")
@@ -85,7 +95,20 @@ def with_inner_files(settings: Settings, snapshot: Snapshot, *, read_projects: b
         applies = folder and any(settings.judges(path) for path in snapshot.ids if is_within(path, folder))
         if applies and (data := snapshot.read_any(file)) is not None:
             settings = _with_project(settings, _project(snapshot.root, folder, file, data))
-    return settings
+    return settings._replace(managed=_load_managed(settings, snapshot))
+
+
+def _load_managed(settings: Settings, snapshot: Snapshot) -> ManagedMode | None:
+    texts = {path: snapshot.read_any(path) or b"" for name in BUF_TEMPLATES for path in snapshot.named(name)}
+    if not any(b"managed" in text for text in texts.values()):
+        return None
+
+    from proto_guard.config.managed import ManagedMode
+
+    def holds_judged_schemas(folder: str) -> bool:
+        return any(settings.judges(path) for path in snapshot.ids if is_within(path, folder))
+
+    return ManagedMode(texts, settings.buf, holds_judged_schemas)
 
 
 def _load_buf(snapshot: Snapshot) -> BufWorkspace | None:

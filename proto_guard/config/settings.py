@@ -15,6 +15,7 @@ from proto_guard.quick import NamedTuple
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace
+    from proto_guard.config.managed import ManagedMode
     from proto_guard.languages.usage import Usage
 
 
@@ -82,6 +83,7 @@ class Settings(NamedTuple):
     folder: str = ""  # where a project's file lies, from the repository's root
     projects: Sequence[Settings] = ()  # those of the files in folders below, the outermost first
     buf: BufWorkspace | None = None
+    managed: ManagedMode | None = None
     usage: Usage | None = None
     also_judging: Settings | None = None  # for a trial of earlier settings, which must not lose sight of a moved file
 
@@ -100,9 +102,9 @@ class Settings(NamedTuple):
 
     @property
     def layout(self) -> object:
-        """All that bears on import names and on what imports mean."""
+        """All that bears on import names, on what imports mean and on the options of generated code."""
         ours = [(it.folder, it.roots, it.include) for it in (self, *self.projects) if it.roots or it.include]
-        return ours, self.buf and self.buf.texts
+        return ours, self.buf and self.buf.texts, self.managed and self.managed.templates
 
     def policy_for(self, path: str, lineage: Lineage | None = None) -> Policy:
         policy = self.buf.policy_for(path) if self.buf else Policy()

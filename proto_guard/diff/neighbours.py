@@ -57,6 +57,11 @@ class Neighbours:
         yield from ((path, None) for path in filter(self._judges, snapshot.descriptors))
         yield from self._texts(filter(self._judges, snapshot.ids))
 
+    def in_folder(self, folder: str) -> Iterator[tuple[str, bytes]]:
+        """Under any import root."""
+        paths = (path for path in self.side.snapshot.ids if f"/{path}".rpartition("/")[0].endswith(f"/{folder}"))
+        return self._texts(filter(self._judges, paths))
+
     def compiled(self, paths: Iterable[str]) -> list[File]:
         """Without those that do not compile, which generate no code and serve no route."""
         wanted = sorted(set(paths))

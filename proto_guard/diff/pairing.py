@@ -297,6 +297,8 @@ def _same_surroundings(old: File, new: File) -> bool:
         return False
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
         return False
+    if (old.managed or new.managed) and not _same_under_managed_mode(old, new):
+        return False
     if old.opaque_options != new.opaque_options or unread_options_differ(old, new):
         return False
     if options_files_differ(old, new):
@@ -304,6 +306,14 @@ def _same_surroundings(old: File, new: File) -> bool:
     if (old.may_use_nanopb or new.may_use_nanopb) and not same_proto(old.proto, new.proto):
         return False  # its options are inherited
     return old.visible_paths == new.visible_paths  # with other imports, a name may stand for another type
+
+
+def _same_under_managed_mode(old: File, new: File) -> bool:
+    """It hides an edit to the options that it overrides."""
+    before, after = old.as_written.proto, new.as_written.proto
+    if "jstype" in old.managed | new.managed:
+        return same_proto(before, after)
+    return same_proto(before.options, after.options)
 
 
 def _types_used(event: ElementEvent) -> Iterator[tuple[Element, Element]]:

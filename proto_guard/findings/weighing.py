@@ -9,9 +9,12 @@ from proto_guard.config.settings import Lineage, Settings
 from proto_guard.languages.known import LANGUAGES
 from proto_guard.languages.usage import Usage, languages_shown_by
 from proto_guard.levels import RANK, Level, Readers, Severity
+from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
+from proto_guard.schema.model import File
+from proto_guard.sources.snapshot import Snapshot
 
 _UNSTABLE = regex(r"(^|\.)v\d+(test\w*|(p\d+)?(alpha|beta)\d*)$")
 
@@ -90,14 +93,25 @@ def _hurts_languages(harm: Harm, policy: Policy) -> bool:
 
 def _for_languages(harm: Harm, breach: Breach, policy: Policy, usage: Usage | None) -> Harm | None:
     """With none named, a break of a language that is not seen in use is a hazard. Where others' code is, it is none."""
-    if policy.languages or harm.languages is None or (harm.blocks and harm.counts != "if used"):
+    if policy.languages or harm.languages is None or (harm.blocks and harm.counts in ("always", "unless named")):
         return harm
+    if harm.counts == "if still used" and _languages_of(breach.old.file).isdisjoint(harm.languages):
+        return None
     files = {breach.old.file, (breach.new or breach.old).file}
     in_use = {language for file in files for language in languages_shown_by(file)}
     if not in_use.isdisjoint(harm.languages) or (usage and not usage.languages.isdisjoint(harm.languages)):
         return harm
     is_refused_by_buf = harm.blocks_under_buf and policy.buf_rules
     return None if usage and usage.by_code and not is_refused_by_buf else harm._replace(blocks=False)
+
+
+def _languages_of(file: File) -> set[str]:
+    return languages_shown_by(file).union(_usage(file.snapshot).languages if file.snapshot else ())
+
+
+@remembered
+def _usage(snapshot: Snapshot) -> Usage:
+    return Usage(snapshot)
 
 
 def _languages(harms: list[Harm]) -> tuple[str, ...] | None:

@@ -43,6 +43,7 @@ class Tree:
         self._neighbours = neighbours
         self._resolver = neighbours.side.resolver
         self._snapshot = neighbours.side.snapshot
+        self._managed = neighbours.side.managed
         self._nodes: dict[str, Node | None] = {}
         self._suspects: dict[str, list[str]] = {}  # by import path
 
@@ -55,7 +56,9 @@ class Tree:
         source = self._resolver.source(path)
         try:
             imported = [self._resolver.resolve(source, name) for name in _code_imports(source)]
-            go_package = _go_package(source)
+            go_package = (self._managed and self._managed.go_package(path, source.header.package)) or _go_package(
+                source
+            )
         except Unreadable:
             raise
         except CannotJudge:
@@ -73,6 +76,15 @@ class Tree:
             folders[posixpath.dirname(path)].append(path)
         return folders
 
+    @cached_property
+    def _managed_paths(self) -> dict[str, list[str]]:
+        """By the import path that managed mode gives them, which no text shows."""
+        paths = defaultdict(list)
+        if self._managed:
+            for path in self._snapshot.ids:
+                paths[self._managed.go_package(path, "").partition(";")[0]].append(path)
+        return paths
+
     def maybe_in(self, packages: set[Package]) -> Iterator[str]:
         """At least their files, for one search of the repository at most."""
         if unknown := {it.import_path for it in packages if it.folder is None} - self._suspects.keys():
@@ -80,6 +92,7 @@ class Tree:
             for wanted in unknown:
                 whole = re.compile(rb"""%s["';]""" % re.escape(wanted.encode()))  # not the start of a longer path
                 self._suspects[wanted] = [path for path, text in texts.items() if text is None or whole.search(text)]
+                self._suspects[wanted] += self._managed_paths.get(wanted, ())
         for package in packages:
             yield from self._suspects[package.import_path] if package.folder is None else self.in_folder(package.folder)
 

@@ -23,7 +23,7 @@ def language_of_option(name: str) -> str | None:
 
 
 def languages_shown_by(file: File) -> set[str]:
-    options = [option.name for option, _ in file.proto.options.ListFields() if not option.is_extension]
+    options = [option.name for option, _ in file.as_written.proto.options.ListFields() if not option.is_extension]
     imported = {imported.name for imported in file.imports}
     by_import = (it.name for it in KNOWN if f"google/protobuf/{it.name}_features.proto" in imported)
     return {*filter(None, map(language_of_option, options)), *by_import}

@@ -12,6 +12,7 @@ from proto_guard.languages import go, java
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_option
+from proto_guard.rules.managed_options import minding_managed_mode
 from proto_guard.rules.record import NAME, Claim, Context, Harm, rule
 from proto_guard.schema.model import Element, File, as_text
 from proto_guard.schema.runtime_versions import same_proto
@@ -100,6 +101,7 @@ def _leaves_the_api(*languages: str) -> Harm:
     before='option go_package = "example.com/depot";',
     after='option go_package = "example.com/yard";',
 )  # fmt: skip
+@minding_managed_mode
 def file_option_changed(pair: Kept[File], context: Context) -> Iterator[Claim]:
     if pair.old.edition == pair.new.edition and same_proto(pair.old.proto.options, pair.new.proto.options):
         return

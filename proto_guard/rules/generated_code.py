@@ -12,6 +12,7 @@ from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_feature, set_java_check, set_java_nesting, set_option, set_string_type
 from proto_guard.rules.file_options import changed
+from proto_guard.rules.managed_options import minding_managed_mode
 from proto_guard.rules.record import Claim, Context, Harm, hazard, rule
 from proto_guard.rules.runtime_quirks import data_harms
 from proto_guard.schema.features import PROTO2
@@ -131,6 +132,7 @@ def _files(pair: Kept[Any]) -> Kept[File]:
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int64 qty = 1 [jstype = JS_STRING]; }",
 )  # fmt: skip
+@minding_managed_mode
 def generated_api_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
     old, new = pair.old, pair.new
     plain = not (old.proto.HasField("options") or new.proto.HasField("options"))

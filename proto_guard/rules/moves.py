@@ -61,10 +61,14 @@ def file_moved(pair: Kept[File], context: Context) -> Iterator[Claim]:
         return
     harms = [BY_FILE]
     fix = f'leave a file at {old.path} with `import public "{new.name}";`, which serves Python and C++'
-    is_named_by_option = any(file.proto.options.java_outer_classname for file in (old, new))
+    is_managed = "java_outer_classname" in old.managed & new.managed
+    is_named_by_option = not is_managed and any(file.proto.options.java_outer_classname for file in (old, new))
     if not is_named_by_option and java.outer_class(old) != java.outer_class(new):
         harms.append(code_in("java")._replace(note=f"Java: {_outer_class(old)} becomes {_outer_class(new)}"))
-        fix += f'; for Java, add `option java_outer_classname = "{java.outer_class(old)}";` to {new.path}'
+        if is_managed:
+            fix += f"; for Java, override java_outer_classname with {java.outer_class(old)} in buf.gen.yaml"
+        else:
+            fix += f'; for Java, add `option java_outer_classname = "{java.outer_class(old)}";` to {new.path}'
     yield Claim(f"{old.path} moved to {new.path}", fix, harms, f"{old.path} -> {new.path}")
 
 
@@ -113,4 +117,6 @@ def _package_harms(old: File, new: File, is_forwarded: bool) -> Iterator[Harm]:
         if is_written and names_differ(old, new, option):
             harm = option_harm(option)._replace(note=f"that file has another {option}")
             has_alias = is_forwarded and option == "go_package"
+            if option in old.managed | new.managed:
+                harm = harm._replace(counts="if still used")
             yield harm._replace(counts="unless named") if has_alias else harm

@@ -66,6 +66,7 @@ class _Declarations:
     def __init__(self, neighbours: Neighbours) -> None:
         self._neighbours = neighbours
         self._by_package: dict[str, dict[str, list[_Declarer]]] = {}
+        self._by_folder: dict[str, dict[str, list[_Declarer]]] = {}
 
     @cached_property
     def _everywhere(self) -> dict[str, list[_Declarer]]:
@@ -80,6 +81,11 @@ class _Declarations:
         word = package_word.encode(errors="surrogateescape")
         declarers = (declarer for stem in (*stems, _ANY) for declarer in index.get(stem, ()))
         return {path for path, packages in declarers if packages is None or word in packages}
+
+    def in_folder(self, folder: str, stems: set[str]) -> set[str]:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = _by_stem(self._neighbours.in_folder(folder))
+        return {declarer.path for stem in (*stems, _ANY) for declarer in self._by_folder[folder].get(stem, ())}
 
 
 @remembered
@@ -105,8 +111,21 @@ def clashes_with_neighbours(edit: FileEdit, context: Context) -> Iterator[tuple[
 def rivals(file: File, package_word: str, names: Iterable[str], neighbours: Neighbours) -> list[File]:
     """The other files of its package that may generate one of these names."""
     stems = {stem for name in names for stem in _stems(name)}
-    paths = _declarations(neighbours).files(package_word, stems) - {file.path}
+    paths = _declarations(neighbours).files(package_word, stems)
+    if file.managed:
+        paths |= _managed_rivals(file, package_word, stems, _declarations(neighbours))
+    paths.discard(file.path)
     return neighbours.compiled(paths) if paths else []
+
+
+def _managed_rivals(file: File, package_word: str, stems: set[str], declarations: _Declarations) -> set[str]:
+    """No text names a package that managed mode gives. Mostly it follows the Protobuf package or the folder."""
+    if file.package and file.package in package_word:
+        return declarations.files(file.package, stems)
+    folder = posixpath.dirname(file.name)
+    if folder and package_word.endswith(f"/{folder}"):
+        return declarations.in_folder(folder, stems)
+    return declarations.files("", stems)
 
 
 def _is_copy(rival: File, file: File, generator: Generator) -> bool:

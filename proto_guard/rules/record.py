@@ -39,8 +39,9 @@ class Harm(NamedTuple):
     in_swap: bool = False  # it lies inside a swapped type
     languages: tuple[str, ...] | None = None  # those that it hurts; None for all
     # With no language named, "if used" only warns of one that nothing shows to be in use. "unless named" is for a
-    # harm that named languages escape, and stays for the generators that are not modelled.
-    counts: Literal["always", "if used", "unless named"] = "always"
+    # harm that named languages escape, and stays for the generators that are not modelled. "if still used" is
+    # "if used", and says nothing of a language that the old side shows no sign of.
+    counts: Literal["always", "if used", "if still used", "unless named"] = "always"
     blocks_under_buf: bool = False  # a hazard that buf refuses, and so do we under a buf.yaml
     needs_strict_json: bool = False  # only a reader that refuses unknown keys and names is hurt
     refuses: bool = False  # after a deletion or an addition, the reader refuses the whole message

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
 
 from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
@@ -26,13 +27,24 @@ _LEGACY_ENUM_NAMES = "if you ignore case and strip out the enum name prefix"
 _CLASH = regex(r"is already defined|has already been used")
 
 
+class Managed(Protocol):
+    """A build that hands generators other options than the written ones."""
+
+    def apply(self, file: File) -> None: ...
+
+    def go_package(self, path: str, package: str) -> str: ...
+
+
 class Compiler:
-    def __init__(self, snapshot: Snapshot, paths: ImportPaths, *, retain_options: bool = True) -> None:
+    def __init__(
+        self, snapshot: Snapshot, paths: ImportPaths, managed: Managed | None = None, *, retain_options: bool = True
+    ) -> None:
         if isinstance(snapshot, DescribedSnapshot):  # all of it: what was dropped may be all that changed
             for name, file in snapshot.descriptors.items():
                 require_runtime_for(f"{name} in {snapshot.label}", file)
         self.snapshot = snapshot
         self.resolver = Resolver(snapshot, paths)
+        self.managed = managed
         self.retain_options = retain_options
         self.files: dict[str, File] = {}
         self.failures: dict[str, CannotJudge] = {}
@@ -63,6 +75,7 @@ class Compiler:
             source = batch.sources.get(proto.name)
             file = files[proto.name] = File(source.path if source else proto.name, proto)
             file.shared_runtime = shared_runtime
+            file.snapshot = self.snapshot
             gaps = staging.gaps.get(proto.name, _NO_GAPS)
             file.missing_imports = gaps.imports
             file.unread_options = gaps.options
@@ -76,6 +89,8 @@ class Compiler:
             proto.ClearField("source_code_info")
         for file in files.values():
             file.imports = [files[name] for name in imported_names(file.proto) if name in files]
+            if self.managed and file.path in self.snapshot.ids:
+                self.managed.apply(file)
         for path, name in batch.targets.items():
             files[name].root = self.resolver.configured_root(path)
             self.files.setdefault(path, files[name]).source_info = files[name].source_info

@@ -14,6 +14,8 @@ from proto_guard.schema.runtime_versions import require_runtime_for
 if TYPE_CHECKING:
     from google.protobuf import descriptor_pb2 as pb
 
+    from proto_guard.sources.snapshot import Snapshot
+
 # FieldDescriptorProto.Type, by number. A group is a message with delimited encoding.
 _KINDS = (
     "", "double", "float", "int64", "uint64", "int32", "fixed64", "fixed32", "bool", "string", "message",
@@ -102,6 +104,9 @@ class File(Element):
         # What only an enum can have, as it is written on fields of opaque types. By the field's full name and option.
         self.opaque_options: Mapping[tuple[str, str], str] = {}
         self.opaque_spellings: Mapping[str, Collection[str]] = {}  # how it writes each, by the type's declared name
+        self.snapshot: Snapshot | None = None  # that it was compiled from
+        self.managed: frozenset[str] = frozenset()  # the options in `proto` that buf's managed mode has decided
+        self.as_written = self  # without those
         self.shared_runtime: list[Any] = []  # where `runtime_for` keeps its pool
         self._found: dict[str, Element | None] = {}
 
