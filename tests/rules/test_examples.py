@@ -22,7 +22,9 @@ def is_strict(rule):
 
 
 def flags_for(rule):
-    """A deleted message also breaks code, which another rule reports."""
+    """A deleted message or field also breaks code, which another rule reports."""
+    if rule.id == "constraint-field-lost":
+        return (*RELEASES, "--level", "json")
     return (*RELEASES, "--json-readers", "strict", "--level", "json") if is_strict(rule) else RELEASES
 
 
