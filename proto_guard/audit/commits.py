@@ -35,7 +35,9 @@ def open_past(workspace: Workspace) -> None:
     """Gives it a past that stores nothing, and that has all the branches which any use ships."""
     releases = workspace.releases
     tips = [*releases.tips, *releases.with_specs(()).tips, *releases.every_tag.values()]
-    workspace.past = PastDefinitions(workspace.repository, workspace.parents, tips, may_store=False)
+    workspace.past = PastDefinitions(
+        workspace.repository, workspace.parents, tips, may_store=False, progress=workspace.progress
+    )
 
 
 def settings_to_try(workspace: Workspace, uses: Mapping[str, Keys]) -> dict[str, Settings]:
@@ -61,9 +63,10 @@ def replay(workspace: Workspace, tried: Mapping[str, Settings], most: int) -> It
     timeline = Timeline(workspace.releases, head, commits[-1])
     branch = repository.current_branch()
     for done, commit in enumerate(commits):
-        workspace.progress(f"replayed {done} of {len(commits)} commits")
+        status = f"replayed {done} of {len(commits)} commits"
+        workspace.progress(status)
         try:
-            yield Replayed(commit, _blocking(workspace, Event("push", commit, branch), timeline, tried))
+            yield Replayed(commit, _blocking(workspace, Event("push", commit, branch), timeline, tried, status))
         except Unreadable as failure:
             workspace.notices.append(f"the replay ends before {commit[:12]}: {failure.cause}; {failure.remedy}")
             return
@@ -73,7 +76,7 @@ def replay(workspace: Workspace, tried: Mapping[str, Settings], most: int) -> It
 
 
 def _blocking(
-    workspace: Workspace, event: Event, timeline: Timeline, tried: Mapping[str, Settings]
+    workspace: Workspace, event: Event, timeline: Timeline, tried: Mapping[str, Settings], status: str
 ) -> dict[str, list[Finding]]:
     """The commit is compiled and compared once: a use only changes how its breaches are weighed."""
     commit = event.tip
@@ -81,6 +84,7 @@ def _blocking(
     own = workspace.settings_of(workspace.at(commit).snapshot)
     step = workspace.of_commit(commit, _as_then(workspace.configured, own))
     step = step.with_event(event).with_releases(timeline.before(commit))
+    step.progress = lambda _: workspace.progress(status)
     step.past = workspace.past.seen_from(commit)
     base = [step.at(next(iter(workspace.repository.parents(commit)), None))]
     comparisons = plan(step, base)

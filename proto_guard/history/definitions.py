@@ -13,6 +13,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
 from proto_guard.files import write_atomically
 from proto_guard.quick import NamedTuple
@@ -52,11 +53,13 @@ class PastDefinitions:
         since: Collection[str] = (),
         *,
         may_store: bool = True,
+        progress: Progress = no_progress,
     ) -> None:
         self._repository = repository
         self._heads = heads
         self._tips = {*heads, *others}
         self._since = since
+        self._progress = progress
         self._may_store = may_store and not since
         self._summaries: dict[str, _Summary] = {}
         self._unread: dict[str, list[Edit]] = {}  # what each file's summary still lacks
@@ -87,6 +90,7 @@ class PastDefinitions:
     def editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
         """The commits of a branch's own line that changed one of the files, the newest first."""
         if (key := (tuple(paths), tip, tuple(known))) not in self._lines:
+            self._progress("reading the past of the branches")
             pathspecs = [f":(literal){path}" for path in paths]
             self._lines[key] = self._repository.walk([tip], known, "--first-parent", paths=pathspecs)
         return self._lines[key]
@@ -167,6 +171,7 @@ class PastDefinitions:
     def _summary(self, path: str) -> _Summary:
         self.load([path])
         for edit in self._unread.pop(path, ()):
+            self._progress(f"reading the past of {path}")
             self._add(edit, self._summaries[path])
         return self._summaries[path]
 
@@ -216,6 +221,8 @@ def _proof(was_at: Location, was: Numbering, now_at: Location, now: Numbering) -
     (old_path, old_name), (new_path, new_name) = was_at, now_at
     (old_scope, _, old_word), (new_scope, _, new_word) = old_name.rpartition("."), new_name.rpartition(".")
     same_file = posixpath.basename(old_path) == posixpath.basename(new_path)
+    if not same_file and old_word != new_word and old_scope != new_scope:  # most pairs, and no sign below fits them
+        return ()
     shared = len({entry.name for entry in was.entries} & {entry.name for entry in now.entries})
     keeps_names = bool(shared) and 2 * shared >= len(was.entries)
     shapes = [{(entry.number, entry.type) for entry in it.entries} for it in (was, now)]

@@ -18,6 +18,7 @@ from proto_guard.history.releases import RELEASE_WORDS, TAGS, TRUNKS, Releases
 from proto_guard.history.tags import series
 from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.texts import Survey, exclude_line
+from proto_guard.languages.known import OTHER
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple, regex
 from proto_guard.report.phrases import count
@@ -187,7 +188,8 @@ def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
     evidence = [(usage.by_buf, "buf.gen.yaml"), *(({name}, path) for name, path in usage.by_code.items())]
     if not usage.by_code:
         evidence.append((_borne_out(workspace.candidate.snapshot, by_option), "file options"))
-    found = [f"{', '.join(sorted(names))} (from {where})" for names, where in evidence if names]
+    titles = {OTHER.name: "a generator whose names are not checked"}
+    found = [f"{', '.join(titles.get(it, it) for it in sorted(names))} (from {at})" for names, at in evidence if names]
     # The verdict goes by a file's options, whatever the repository holds.
     unless = ", unless its file's options name it" if by_option.difference(*(names for names, _ in evidence)) else ""
     if not found:
