@@ -17,7 +17,8 @@ from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
-from proto_guard.schema.options import options_files_differ, unread_options_differ
+from proto_guard.schema.option_libraries import GOGOPROTO
+from proto_guard.schema.options import options_differ, options_files_differ, unread_options_differ
 from proto_guard.schema.runtime_versions import same_proto
 
 Successor = Callable[[Element, Sequence[Element]], Element | None]  # of a deleted definition, among the added
@@ -294,6 +295,8 @@ def _groups(scope: Any) -> set[Element]:
 def _same_surroundings(old: File, new: File) -> bool:
     """Whether equal descriptors in the two files mean the same."""
     if old.edition != new.edition or old.package != new.package or old.features != new.features:
+        return False
+    if options_differ(old, new) and GOGOPROTO.is_comparable(old, new):  # its `_all` options are inherited
         return False
     if old.proto.options.java_string_check_utf8 != new.proto.options.java_string_check_utf8:
         return False

@@ -68,6 +68,7 @@ class Area:
 
     def troubles(self, generator: Generator, renames: Mapping[Element, str] | None = None) -> Troubles:
         """With `renames`, those that would remain."""
+        generator = self._chosen(generator)
         if not renames and not self.old and not isinstance(self.new, File):
             return Troubles([], _remembered_clashes(generator, self.new))
         if not renames:
@@ -81,11 +82,15 @@ class Area:
 
     def names_at_stake(self, generator: Generator) -> tuple[list[Name], list[Name]]:
         """The old ones and the new."""
+        generator = self._chosen(generator)
         if generator.language not in self._at_stake:
             old, new = self._parts or (self.old, self.new)
             before = _of_whole(names_in(generator, old), old, self.old)
             self._at_stake[generator.language] = before, _of_whole(names_in(generator, new), new, self.new)
         return self._at_stake[generator.language]
+
+    def _chosen(self, generator: Generator) -> Generator:
+        return generator.for_files((self.old or self.new).file, self.new.file)
 
     def _compare(self, generator: Generator, before: list[Name], after: list[Name]) -> Troubles:
         clashes = new_clashes(before, after)

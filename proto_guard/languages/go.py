@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from proto_guard.languages.go_spelling import (
     Member,
@@ -17,6 +17,7 @@ from proto_guard.languages.go_spelling import (
 from proto_guard.languages.names import Definition, Generator, Name
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Oneof, as_text
+from proto_guard.schema.option_libraries import GOGOPROTO
 
 _OPEN, _HYBRID, _OPAQUE = "API_OPEN", "API_HYBRID", "API_OPAQUE"
 _ACCESSOR_ROLES = {"Get": "getter", "Set": "setter", "Has": "presence test", "Clear": "clearer", "Which": "case getter"}
@@ -66,10 +67,14 @@ def _level(element: Element) -> str:
     return element.features["go.api_level"]
 
 
+def scope_of(file: File) -> str:
+    """Without go_package, flags may give each of a folder's Protobuf packages a Go package of its own."""
+    return f"{package_of(file)} {import_path(file) or file.package}"
+
+
 def _file_names(file: File) -> Iterator[Name]:
-    # Without go_package, flags may give each of a folder's Protobuf packages a Go package of its own.
-    scope = f"{package_of(file)} {import_path(file) or file.package}"
-    for name in (*_declarations(file), *_forwarded(file)):
+    scope = scope_of(file)
+    for name in (*_declarations(file), *forwarded(file, _declarations)):
         yield name._replace(scope=scope)
     output = f"{posixpath.basename(file.name).removesuffix('.proto')}.pb.go"
     yield Name(output, file, "output file", scope, is_public=False)
@@ -87,11 +92,11 @@ def _declarations(file: File) -> Iterator[Name]:
         yield Name(f"E_{outer}{camel_case(extension.name)}", extension, "variable")
 
 
-def _forwarded(file: File) -> Iterator[Name]:
+def forwarded(file: File, declarations: Callable[[File], Iterator[Name]]) -> Iterator[Name]:
     """`import public` declares an alias for each exported name of a file in another package, but not its aliases."""
     for imported in file.public_imports:
         if imports_package(package_of(file), package_of(imported)) and not imported.is_opaque:
-            for name in _declarations(imported):
+            for name in declarations(imported):
                 if name.is_public:
                     yield Name(name.text, file, f"forwarded {name.text}")
 
@@ -214,4 +219,14 @@ def _package_word(file: File) -> str | None:
     return path if path[-1].isalnum() else "go_package"
 
 
-GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word)
+def _gogo(files: Sequence[File]) -> Generator | None:
+    """It knows no editions."""
+    if not GOGOPROTO.is_comparable(*files) or any(file.uses_editions for file in files):
+        return None
+
+    from proto_guard.languages import gogo
+
+    return gogo.GENERATOR
+
+
+GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word, replacement=_gogo)

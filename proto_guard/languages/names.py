@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, File, Message, Service
@@ -35,3 +35,9 @@ class Generator(NamedTuple):
     member_names: Callable[[Definition], Iterable[Name]]
     # A word that the text of every other file in the same package holds; None if no package is shared.
     package_word: Callable[[File], str | None] = lambda file: None
+    # Another generator of the language, where one of the files shows that it is run instead.
+    replacement: Callable[[Sequence[File]], Generator | None] = lambda files: None
+
+    def for_files(self, *files: File) -> Generator:
+        """Files whose names are compared get one generator, or its habits would look like changes."""
+        return self.replacement(files) or self

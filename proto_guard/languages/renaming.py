@@ -70,6 +70,7 @@ def renamed(file: File, names: Mapping[Element, str]) -> File:
         _follow_references(user, element_at(draft, user.location).proto, names)
     copy = File(file.path, proto, file.imports)
     copy.missing_imports = file.missing_imports
+    copy.text, copy.unread_options = file.text, file.unread_options  # for the options that shape names
     return copy
 
 

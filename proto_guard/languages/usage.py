@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from proto_guard.files import BUF_TEMPLATES, decode_text
 from proto_guard.languages.known import KNOWN, OTHER, Language
+from proto_guard.schema.option_libraries import GOGOPROTO
 from proto_guard.sources.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ def languages_shown_by(file: File) -> set[str]:
     options = [option.name for option, _ in file.as_written.proto.options.ListFields() if not option.is_extension]
     imported = {imported.name for imported in file.imports}
     by_import = (it.name for it in KNOWN if f"google/protobuf/{it.name}_features.proto" in imported)
-    return {*filter(None, map(language_of_option, options)), *by_import}
+    by_gogoproto = ["go"] * GOGOPROTO.is_used_by(file)
+    return {*filter(None, map(language_of_option, options)), *by_import, *by_gogoproto}
 
 
 class Usage:

@@ -12,6 +12,7 @@ from proto_guard.rules import (  # noqa: F401
     generated_code,
     generated_names,
     go_packages,
+    gogoproto,
     held_names,
     json_names,
     moves,

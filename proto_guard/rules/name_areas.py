@@ -15,6 +15,8 @@ from proto_guard.memo import remembered
 from proto_guard.rules.counterparts import Counterparts
 from proto_guard.rules.record import Context
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
+from proto_guard.schema.option_libraries import GOGOPROTO
+from proto_guard.schema.options import options_differ, unread_options_differ
 from proto_guard.schema.runtime_versions import same_proto
 
 
@@ -41,7 +43,8 @@ class FileEdit:
         old, new = self.old, self.new
         if self._context.pairing.side_by_side:  # each version is judged against its own past
             return None
-        if not old or _surroundings_differ(old, new):
+        # gogoproto's options can give any name, so no spelling says which definitions are at stake.
+        if not old or _surroundings_differ(old, new) or GOGOPROTO.is_comparable(old, new):
             return Area(old, new, self.counterparts.follow)
         edited = [side for pair in filter(_reaches_outside, self._edited) for side in (pair.old, pair.new)]
         stems = differing_stems(old, new, [*edited, *self._fresh])
@@ -103,7 +106,15 @@ def _definitions_in(element: Element) -> list[Any]:
 
 
 def _differs(pair: Kept[Any]) -> bool:
+    if _gogo_options_may_differ(pair.old.file, pair.new.file):
+        return True
     return bool(not same_proto(pair.old.proto, pair.new.proto) or pair.old.features != pair.new.features)
+
+
+@remembered
+def _gogo_options_may_differ(old: File, new: File) -> bool:
+    """Where a definition's descriptor does not show it."""
+    return GOGOPROTO.is_comparable(old, new) and (options_differ(old, new) or unread_options_differ(old, new))
 
 
 def _surroundings_differ(old: File, new: File) -> bool:

@@ -103,7 +103,8 @@ def clashes_with_neighbours(edit: FileEdit, context: Context) -> Iterator[tuple[
             continue
         for rival in rivals(edit.new, word, (text for _, text in fresh), neighbours):
             if not _is_copy(rival, edit.new, generator) and not _reports_it(rival, edit):
-                theirs = (name for name in generator.file_names(rival) if (name.scope, name.text) in fresh)
+                names = generator.for_files(rival).file_names(rival)
+                theirs = (name for name in names if (name.scope, name.text) in fresh)
                 if name := next(theirs, None):
                     yield generator, Clash(fresh[name.scope, name.text], name)
 
