@@ -131,7 +131,7 @@ def _add_field(random, schema):
 
 
 def _add_type(random, schema):
-    schema.parts.append(Part("message", random.choice(_TYPES)))
+    schema.parts.append(Part("message", random.choice([it for it in _TYPES if it != schema.parts[-1].name])))
 
 
 def _drop_all_options(random, schema):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from proto_guard.diff.element_events import Kept
+from proto_guard.languages.go_tags import tags_of
 from proto_guard.languages.gogo import Options, is_on, names_around, options_of, own_options, struct_names
 from proto_guard.languages.name_conflicts import Loss
 from proto_guard.languages.names import Name
@@ -82,36 +82,40 @@ def _meaning(name: Name) -> object:
 
 
 def tag_claims(pair: Kept[Field], context: Context) -> Iterator[Claim]:
-    if pair.old.is_extension or pair.new.is_extension:
-        return
-    changed = _changed(pair)
-    if "jsontag" in changed:
-        (old_key, old_flags), (new_key, new_flags) = _json_tag(pair.old), _json_tag(pair.new)
-        harm = Harm("json", languages=("go",))
-        if old_key is not None and old_key != new_key:
-            effect = f"the key {json.dumps(old_key)} becomes {json.dumps(new_key)}"
-            effect = effect if old_key and new_key else "it is no longer written under the same key"
-            yield _claim(pair, ["jsontag"], f"Go's encoding/json: {effect}", harm, context)
-        elif old_key is not None and "string" in old_flags ^ new_flags:
-            yield _claim(pair, ["jsontag"], "Go's encoding/json quotes it on one side only", harm, context)
-        elif old_key is not None and "omitempty" in old_flags ^ new_flags and _can_be_empty(pair.new):
-            effect = f"Go's encoding/json now {'omits' if 'omitempty' in new_flags else 'writes'} an empty value"
-            yield _claim(pair, ["jsontag"], effect, harm._replace(blocks=False), context)
+    changed = [] if pair.old.is_extension or pair.new.is_extension else _changed(pair)
+    if "jsontag" in changed and (found := _json_effect(pair)):
+        effect, blocks = found
+        harm = Harm("json", blocks=blocks, languages=("go",))
+        yield _claim(pair, ["jsontag"], f"Go's encoding/json {effect}", harm, context)
     if "moretags" in changed:
-        before, after = _more_tags(pair.old), _more_tags(pair.new)
-        if key := next((key for key in before if before[key] != after.get(key)), None):
+        before, after = tags_of(pair.old), tags_of(pair.new)
+        if key := next((key for key in before if key != "json" and before[key] != after.get(key)), None):
             effect = f"Go: its {key} tag {'changes' if key in after else 'is gone'}"
             yield _claim(pair, ["moretags"], effect, _IN_GO, context)
 
 
+def _json_effect(pair: Kept[Field]) -> tuple[str, bool] | None:
+    """In words, and whether it blocks."""
+    (old_key, old_flags), (new_key, new_flags) = _json_tag(pair.old), _json_tag(pair.new)
+    if old_key is None:
+        return None
+    if new_key is None:
+        return "now leaves it out", True
+    if old_key != new_key:
+        before, after = (f"as {json.dumps(key)}" if key else "flattened" for key in (old_key, new_key))
+        return f"now writes it {after}, not {before}", True
+    if "string" in old_flags ^ new_flags:
+        return f"{'now' if 'string' in new_flags else 'no longer'} quotes it", True
+    if "omitempty" in old_flags ^ new_flags and _can_be_empty(pair.new):
+        return f"now {'omits' if 'omitempty' in new_flags else 'writes'} an empty value", False
+    return None
+
+
 def _json_tag(field: Field) -> tuple[str | None, set[str]]:
     """The key, and the flags. The key is None for a field that is left out, and empty for one that is flattened."""
-    options = options_of(field)
-    is_plain_list = field.repeated and not field.message and not options.get("customtype")
-    implied = f"{field.name},omitempty" if is_on(options, "nullable") or is_plain_list else field.name
-    tag = str(options.get("jsontag", implied))
+    tag = tags_of(field)["json"]
     key, *flags = tag.split(",")
-    if not key and not options.get("embed"):
+    if not key and not options_of(field).get("embed"):
         key = struct_names(field.owner)[field]
     return None if tag == "-" else key, set(flags)
 
@@ -121,12 +125,6 @@ def _can_be_empty(field: Field) -> bool:
     options = options_of(field)
     is_other_type = any(options.get(it) for it in ("customtype", "casttype", "stdduration", "wktpointer"))
     return field.repeated or not field.message or is_other_type or is_on(options, "nullable")
-
-
-def _more_tags(field: Field) -> dict[str, str]:
-    """Go reads the first of each key, and the generator's own come first."""
-    tags = re.findall(r'([^\s:"]+):"((?:[^"\\]|\\.)*)"', str(options_of(field).get("moretags", "")))
-    return {key: value for key, value in reversed(tags) if key not in ("protobuf", "json")}
 
 
 def _claim(pair: Kept[Any], options: Sequence[str], effect: str, harm: Harm, context: Context) -> Claim:

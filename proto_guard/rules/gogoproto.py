@@ -39,7 +39,7 @@ def gogoproto_api_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 
 @rule(
     "gogoproto-tag-changed", Kept, Field, level="json", structural=False, annotated=True,
-    why="`jsontag` gives the key that Go's encoding/json writes and reads, so old JSON no longer fills the field "
+    why="`jsontag` gives the key that Go's encoding/json writes and reads, so its JSON changes with it "
     "(`json`). A change to `omitempty` alone is a warning. A tag that changes or goes in `moretags` is lost to the "
     "code that reads it (`package`).",
     fix="Give the option its old value.",

@@ -116,6 +116,15 @@ GOGOPROTO = {
     "JSON number quoted": (field("int32", "", '(g.jsontag) = "lid,omitempty,string"'), TAG("json")),
     "omitempty dropped": (field("int32", "", '(g.jsontag) = "lid"'), TAG("json warning")),
     "omitempty on a struct": (field("Lid", VALUE, f'{VALUE}, (g.jsontag) = "lid,omitempty"'),),
+    "JSON key moved to a comment": (
+        crate('int32 qty = 2;\n«|// @gotags: json:"top"»\n int32 lid = 1 «[(g.jsontag) = "top"]|»;'),
+    ),
+    "tags moved to a trailing comment": (
+        crate("""int32 lid = 1 «[(g.moretags) = 'db:"a"'];|; // @gotags: db:"a"»\n int32 qty = 2;"""),
+    ),
+    "another field's comment": (
+        crate('int32 qty = 2; «|// @gotags: json:"top"»\n int32 lid = 1 «[(g.jsontag) = "top"]|»;'), TAG("json"),
+    ),
     "a tag removed": (field("int32", """(g.moretags) = 'yaml:"lid"'""", ""), TAG("package")),
     "a tag added": (field("int32", """(g.moretags) = 'db:"a"'""", """(g.moretags) = 'xml:"b" db:"a"'"""),),
     "a new field takes a customname": (
