@@ -13,7 +13,7 @@ from proto_guard.languages.name_conflicts import Loss
 from proto_guard.languages.names import Name
 from proto_guard.rules.advice import set_option
 from proto_guard.rules.record import NAME, Claim, Context, Harm
-from proto_guard.schema.model import Element, Field, File
+from proto_guard.schema.model import Element, Enum, Field, File
 
 _IN_GO = Harm("package", languages=("go",))
 # The package does not compile without these, so they are switched off to be written by hand. Any one option gives each.
@@ -41,11 +41,12 @@ def api_claims(pair: Kept[Any], context: Context) -> Iterator[Claim]:
         causes = [option for option in changed if _losses(pair, [option])] or changed
         more = f", and {len(lost) - 1} more" if len(lost) > 1 else ""
         yield _claim(pair, causes, f"Go: {lost[0].sentence}{more}", _IN_GO, context)
-    for what, options in _REPLACEABLE.items():
-        causes = [option for option in changed if option in options]
-        if causes and _is_dropped(pair, options):
-            harm = _IN_GO._replace(blocks=False, note="code that uses it breaks, unless you write it by hand")
-            yield _claim(pair, causes, f"Go: {what} may no longer be generated", harm, context)
+    by_plain, by_fast = _dropped(pair, {}), _dropped(pair, _GOGOFAST)
+    if dropped := list(dict.fromkeys([*by_plain, *by_fast])):
+        causes = [option for option in changed if any(option in _REPLACEABLE[it] for it in dropped)]
+        generator = "gogo" if by_plain == by_fast else "gogofast" if by_fast else "plain protoc-gen-gogo"
+        harm = _IN_GO._replace(blocks=False, note="code that needs it breaks, unless you write it by hand")
+        yield _claim(pair, causes, f"Go: {generator} no longer generates {', '.join(dropped)}", harm, context)
 
 
 def _is_retyped(pair: Kept[Any]) -> bool:
@@ -55,14 +56,14 @@ def _is_retyped(pair: Kept[Any]) -> bool:
     return bool((pair.old.kind, pair.old.repeated) != (pair.new.kind, pair.new.repeated))
 
 
-def _is_dropped(pair: Kept[Any], options: Sequence[str]) -> bool:
-    """By the plain generator or by a fast one: the schema does not say which is run."""
-    own = [option for option in options if ("enum" in option) == (pair.old.noun == "enum")]
+def _dropped(pair: Kept[Any], defaults: Options) -> list[str]:
+    """By the plugin with these defaults. The schema does not say which one is run."""
 
-    def is_generated(element: Element, defaults: Options) -> bool:
+    def is_generated(element: Element, options: Sequence[str]) -> bool:
+        own = (option for option in options if ("enum" in option) == isinstance(element, Enum))
         return any(is_on({**defaults, **options_of(element)}, option) for option in own)
 
-    return any(is_generated(pair.old, it) and not is_generated(pair.new, it) for it in ({}, _GOGOFAST))
+    return [what for what, by in _REPLACEABLE.items() if is_generated(pair.old, by) and not is_generated(pair.new, by)]
 
 
 def _losses(pair: Kept[Any], options: Sequence[str]) -> list[Loss]:
