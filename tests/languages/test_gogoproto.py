@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import write
+from support import guard, write
 from verdicts import P2, compare, rows, summary, well_known, write_sides
 
 
@@ -199,6 +199,16 @@ def test_a_finding_shows_the_go_type_and_how_to_keep_it(tmp_path):
 def test_vendoring_the_definitions_changes_nothing(tmp_path):
     schema = message(f'{NAMED} Lid lid = 1 [{VALUE}, (g.customname) = "LID", (g.jsontag) = "top"];')
     assert findings_of(tmp_path, schema, ["new"]) == []
+
+
+@pytest.mark.parametrize(("imports", "expected"), [(["--include_imports"], [LID]), ([], [])])
+def test_a_descriptor_set_is_judged_only_if_it_can_tell_its_options(tmp_path, imports, expected):
+    schema = f'{GOGO} message Lid {{ }} message Crate {{ Lid lid = 1 [«{VALUE}, |»(g.customname) = "LID"]; }}'
+    findings_of(tmp_path, spelt(schema), ["old"])
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-Iold", "-oold.binpb", *imports, "depot.proto"]
+    subprocess.run(protoc, cwd=tmp_path, check=True)
+    findings = guard(tmp_path, "compare", "old.binpb", "new", "--format", "json").findings
+    assert [summary(it) for it in findings if it["symbol"].startswith("depot.Crate")] == expected
 
 
 def test_it_hurts_no_other_language(tmp_path):
