@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from proto_guard.languages.go_spelling import (
     Member,
@@ -17,7 +17,6 @@ from proto_guard.languages.go_spelling import (
 from proto_guard.languages.names import Definition, Generator, Name
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Oneof, as_text
-from proto_guard.schema.option_libraries import GOGOPROTO
 
 _OPEN, _HYBRID, _OPAQUE = "API_OPEN", "API_HYBRID", "API_OPAQUE"
 _ACCESSOR_ROLES = {"Get": "getter", "Set": "setter", "Has": "presence test", "Clear": "clearer", "Which": "case getter"}
@@ -219,14 +218,4 @@ def _package_word(file: File) -> str | None:
     return path if path[-1].isalnum() else "go_package"
 
 
-def _gogo(files: Sequence[File]) -> Generator | None:
-    """It knows no editions."""
-    if not GOGOPROTO.is_comparable(*files) or any(file.uses_editions for file in files):
-        return None
-
-    from proto_guard.languages import gogo
-
-    return gogo.GENERATOR
-
-
-GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word, replacement=_gogo)
+GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word)

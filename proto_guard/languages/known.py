@@ -26,7 +26,7 @@ class Language(NamedTuple):
 _BAZEL = ("BUILD", "BUILD.bazel")
 KNOWN: Final = (
     Language(
-        "go", "Go", ["go"], "go_",
+        "go", "Go", ["go_or_gogo"], "go_",
         plugins=["go"], generated=[".pb.go"],
         manifests=["go.mod", *_BAZEL], dependency=r"(golang\.org|/golang|/gogo)/protobuf|/gogoproto|\bgo_proto_library",
     ),

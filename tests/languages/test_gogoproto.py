@@ -227,4 +227,5 @@ def test_the_model_is_not_loaded_without_the_import(tmp_path):
     write_sides(tmp_path, "message Crate { int32 qty = 1; «|int32 size = 2;» }")
     script = "import sys, proto_guard; proto_guard.compare('old', 'new'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert [name for name in loaded.stdout.split() if "gogo" in name] == ["proto_guard.rules.gogoproto"]
+    assert "proto_guard.languages.go" in loaded.stdout.split()
+    assert [name for name in loaded.stdout.split() if name.endswith((".gogo", ".gogo_changes"))] == []
