@@ -1,5 +1,7 @@
 """nanopb's options, by their effective values. conformance/nanopb.py holds the model to the real generator."""
 
+import shutil
+
 import pytest
 from support import guard, write
 from verdicts import P2, TONE, compare, crate, file, rows, summary, write_sides
@@ -110,3 +112,9 @@ def test_a_single_file_is_read_with_its_options_unless_it_left_them_behind(tmp_p
     write_sides(tmp_path, beside("*.tag max_size:«40|8»"))
     write(tmp_path, removed)
     assert guard(tmp_path, "compare", "old/depot.proto", "new/depot.proto").code == code
+
+
+def test_an_archive_is_read_with_its_options(tmp_path):
+    write_sides(tmp_path, beside("*.tag max_size:«8|40»"))
+    shutil.make_archive(tmp_path / "old", "zip", tmp_path, "old")
+    assert guard(tmp_path, "compare", "old.zip", "new", "--format", "json").rules == ["nanopb-limit-loosened"]
