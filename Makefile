@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-install test-action test-runtimes test-node test-git conformance lint docs generate setup
+.PHONY: demo test test-install test-action test-runtimes test-node test-git test-producers conformance lint docs generate setup
 
 demo: setup
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,10 @@ test-runtimes: setup
 # Installs the oldest git that is supported, with micromamba.
 test-git: setup
 	$(BIN)/python -m pytest -q tests_apart/git
+
+# Runs the recipes of docs/real-data.md. It needs curl, micromamba and a package index.
+test-producers: setup
+	$(BIN)/python -m pytest -q tests_apart/producers
 
 test-node: setup
 	$(BIN)/python -m pytest -q tests_apart/node

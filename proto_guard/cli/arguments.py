@@ -260,7 +260,7 @@ _IN_GIT = (_paths, _against, _settings)
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
     "check": ("judge the work tree against each baseline", (*_IN_GIT, _shipped, _verdict, _check)),
     "compare": (
-        "judge two files, folders, descriptor sets or servers, without git",
+        "judge two files, folders, archives, descriptor sets or servers, without git",
         (_settings, _servers, _verdict, _compare),
     ),
     "hook": (

@@ -1,4 +1,4 @@
-"""`proto-guard compare`: two files, folders, descriptor sets or servers, without git."""
+"""`proto-guard compare`: two files, folders, archives, descriptor sets or servers, without git."""
 
 from proto_guard import api
 from proto_guard.checker.options import Options

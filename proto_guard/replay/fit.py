@@ -55,7 +55,7 @@ def wrong_type(record: Record, message_class: Any, why: str, redaction: Redactio
     if record.data.startswith(b"version https://git-lfs"):
         remedy = "it is a Git LFS pointer: run `git lfs pull`"
     elif record.data.startswith(b"\x1f\x8b"):
-        remedy = "it is compressed: end its name in .gz"
+        remedy = "it is compressed: end its name in .gz, or pipe it through `gzip -dc`"
     elif record.offset is None and record.line is None:
         name = framing_of(record.data[:CHUNK], ("json", "tfrecord", "grpc", "length32", "hex", "base64", "delimited"))
         remedy = f"if it holds many messages, pass --framing {name}; else check --message" if name else remedy

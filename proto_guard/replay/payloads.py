@@ -59,10 +59,6 @@ class Payloads:
         """After the last message, when all the types that the data leads to are known."""
         if self._closed and (beyond := sorted(changed_messages(self._workspace, self._baseline) - self._old.reached)):
             self._workspace.notices.append(
-                f"{_some(sorted(self._closed))} was not looked into, and the change touches {_some(beyond)}, "
-                "which the message does not reach; if those bytes carry a message, declare it under [payloads]"
+                f"the change touches {beyond[0]}, which the message does not reach, and these bytes were not looked "
+                f"into: {', '.join(sorted(self._closed))}; if one carries a message, declare it under [payloads]"
             )
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
