@@ -40,6 +40,7 @@ EDITS ?= 2000
 conformance: setup
 	$(BIN)/python -m conformance.names --edits $(EDITS)
 	$(BIN)/python -m conformance.data
+	$(BIN)/python -m conformance.managed
 	$(BIN)/python -m conformance.gogo --edits $(EDITS)
 	$(BIN)/python -m conformance.nanopb --edits $(EDITS)
 

@@ -6,7 +6,7 @@ import contextlib
 import copy
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from proto_guard.config.buf import TRUE, BufWorkspace
@@ -83,6 +83,13 @@ class ManagedMode:
         """Empty where the written one stays."""
         setting = self._setting(path, "go_package")
         return _text("go_package", setting, package) if setting else ""
+
+    def outer_classes(self, paths: Iterable[str]) -> dict[str, str]:
+        """Java's, by path. Empty where they all follow from their files' names."""
+        option = "java_outer_classname"
+        if not any(rule.option == option for it in self.templates for rule in it.rules or ()):
+            return {}
+        return {path: _text(option, setting, "") for path in paths if (setting := self._setting(path, option))}
 
     def apply(self, file: File) -> None:
         """Before anything has read the file's options."""

@@ -212,10 +212,7 @@ def _holding(field: Field) -> str:
 
 
 def _package_word(file: File) -> str | None:
-    path = import_path(file)
-    if not path:
-        return file.package or None
-    return path if path[-1].isalnum() else "go_package"
+    return import_path(file).rstrip("./") or file.package or None
 
 
 GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word)

@@ -26,7 +26,7 @@ message MessageRules { repeated string cel_expression = 5; }"""
 @rule(
     "constraint-field-lost", (Deleted, Kept), Field, level="wire", annotated=True,
     why="A protovalidate rule names a field in text that no compiler checks: in a CEL expression, or in a message's "
-    "`oneof` rule. Once the field is deleted or renamed, validation fails for every message that has the rule.",
+    "`oneof` rule. Once the field is deleted or renamed, the rule no longer compiles, and validation fails.",
     fix="Edit or remove the rule in the same change.",
     before=_RULE + '"this.low <= this.high";\n  int32 low = 1;\n  int32 high = 2;\n}' + _DEFINITIONS,
     after=_RULE + '"this.low <= this.high";\n  int32 low = 1;\n  reserved 2;\n  reserved "high";\n}' + _DEFINITIONS,
@@ -42,7 +42,7 @@ def constraint_field_lost(event: Deleted[Field] | Kept[Field], context: Context)
         if reading := dangling_names(file).get((home.identity, old.name)):
             holder = reading.holder.full_name
             fate = "deleted" if isinstance(event, Deleted) else "renamed"
-            message = f"{NAME} was {fate}, but a {reading.what} of {holder} still reads it, so validation always fails"
+            message = f"{NAME} was {fate}, but a {reading.what} of {holder} still reads it, so validation fails"
             yield Claim(message, f"edit or remove that rule in {file.path}", [Harm("wire")], holder)
 
 

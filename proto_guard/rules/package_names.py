@@ -82,6 +82,12 @@ class _Declarations:
         declarers = (declarer for stem in (*stems, _ANY) for declarer in index.get(stem, ()))
         return {path for path, packages in declarers if packages is None or word in packages}
 
+    @cached_property
+    def outer_classes(self) -> dict[str, str]:
+        """Those that managed mode gives, by path."""
+        side = self._neighbours.side
+        return side.managed.outer_classes(side.snapshot.ids) if side.managed else {}
+
     def in_folder(self, folder: str, stems: set[str]) -> set[str]:
         if folder not in self._by_folder:
             self._by_folder[folder] = _by_stem(self._neighbours.in_folder(folder))
@@ -115,6 +121,7 @@ def rivals(file: File, package_word: str, names: Iterable[str], neighbours: Neig
     paths = _declarations(neighbours).files(package_word, stems)
     if file.managed:
         paths |= _managed_rivals(file, package_word, stems, _declarations(neighbours))
+        paths.update(path for path, name in _declarations(neighbours).outer_classes.items() if _stems(name) & stems)
     paths.discard(file.path)
     return neighbours.compiled(paths) if paths else []
 
@@ -133,7 +140,7 @@ def _is_copy(rival: File, file: File, generator: Generator) -> bool:
     """Versions and examples define names again, and are never generated together. Siblings of one package are."""
     if rival.symbols.keys().isdisjoint(file.symbols):
         return False
-    is_in_use = all(generator.language in languages_shown_by(it) for it in (rival, file))
+    is_in_use = all(it.managed or generator.language in languages_shown_by(it) for it in (rival, file))
     is_version = _VERSION.sub("", rival.path) == _VERSION.sub("", file.path)
     return not is_in_use or is_version or posixpath.dirname(rival.path) != posixpath.dirname(file.path)
 

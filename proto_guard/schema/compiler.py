@@ -34,6 +34,8 @@ class Managed(Protocol):
 
     def go_package(self, path: str, package: str) -> str: ...
 
+    def outer_classes(self, paths: Iterable[str]) -> dict[str, str]: ...
+
 
 class Compiler:
     def __init__(

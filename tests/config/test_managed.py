@@ -143,6 +143,12 @@ def test_go_packages_follow_the_folders(repo):
     assert repo.check().rules == ["generated-name-clash"]
 
 
+def test_an_overridden_package_and_outer_class_reach_across_folders(repo):
+    start(repo, template("java", java_package="org.example", java_outer_classname="Api"))
+    repo.write({"yard/lid.proto": proto("message Lid { }", package="yard")})
+    assert changes(repo.check()) == ["error Java: Api"]
+
+
 def test_a_prefix_that_never_shipped_may_be_taken_back(repo):
     start(repo, go())
     repo.git("checkout", "-q", "-b", "topic")
