@@ -14,6 +14,7 @@ from proto_guard.languages.go_spelling import (
     type_name,
     without_enum_prefix,
 )
+from proto_guard.languages.go_stubs import origins, stub_names
 from proto_guard.languages.names import Definition, Generator, Name
 from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Oneof, as_text
@@ -75,9 +76,12 @@ def _file_names(file: File) -> Iterator[Name]:
     scope = scope_of(file)
     for name in (*_declarations(file), *forwarded(file, _declarations)):
         yield name._replace(scope=scope)
-    output = f"{posixpath.basename(file.name).removesuffix('.proto')}.pb.go"
-    yield Name(output, file, "output file", scope, is_public=False)
+    stem = posixpath.basename(file.name).removesuffix(".proto")
+    yield Name(f"{stem}.pb.go", file, "output file", scope, is_public=False)
+    if file.proto.service:
+        yield Name(f"{stem}_grpc.pb.go", file, "gRPC output file", scope, is_public=False)
     yield from _legacy_methods(file)
+    yield from stub_names(file, scope)
 
 
 def _declarations(file: File) -> Iterator[Name]:
@@ -215,4 +219,4 @@ def _package_word(file: File) -> str | None:
     return import_path(file).rstrip("./") or file.package or None
 
 
-GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word)
+GENERATOR = Generator("go", "Go", _file_names, _member_names, _package_word, origins=origins)

@@ -8,6 +8,7 @@ from typing import Any
 
 from proto_guard.languages import go
 from proto_guard.languages.go_spelling import Member, camel_case
+from proto_guard.languages.go_stubs import stub_names
 from proto_guard.languages.names import Definition, Generator, Name
 from proto_guard.memo import remembered
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Message
@@ -243,6 +244,7 @@ def _file_names(file: File) -> Iterator[Name]:
         yield name._replace(scope=scope, form="")
     output = f"{posixpath.basename(file.name).removesuffix('.proto')}.pb.go"
     yield Name(output, file, "output file", scope, is_public=False)
+    yield from stub_names(file, scope)
 
 
 def _untyped_member_names(definition: Definition) -> Iterator[Name]:

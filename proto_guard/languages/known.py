@@ -55,7 +55,7 @@ KNOWN: Final = (
         dependency=r"""(?m)(^|['"])(protobuf|grpcio.tools)\s*($|[<>=~!,;]|['"][\s,\]])|\bpy_proto_library""",
     ),
     Language(
-        "csharp", "C#", [], "csharp_",
+        "csharp", "C#", ["csharp"], "csharp_",
         plugins=["csharp"], generated=["Grpc.cs"],
         manifests=[".csproj", "Directory.Packages.props"], dependency=r"Google\.Protobuf|Grpc\.Tools|<Protobuf\s",
     ),

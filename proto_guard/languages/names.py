@@ -20,6 +20,7 @@ class Name(NamedTuple):
     form: str = ""  # what callers rely on beside the text, such as a type. It must not hold another definition's name
     is_public: bool = True  # False if it can only clash: it is private, or the language or its runtime has taken it
     feature: str = ""  # the one that brings it back when it is true, without `features.`
+    is_package: bool = False  # it lies inside the package `scope`, and any number of files may declare it
 
 
 class Generator(NamedTuple):
@@ -35,6 +36,9 @@ class Generator(NamedTuple):
     member_names: Callable[[Definition], Iterable[Name]]
     # A word that the text of every other file in the same package holds; None if no package is shared.
     package_word: Callable[[File], str | None] = lambda file: None
+    # For a name in a package, those of the services or files from which the generator may have made it.
+    origins: Callable[[str], Iterable[str]] = lambda text: ()
+    nests_packages: bool = False  # so `file_names` holds the file's packages, from the innermost outwards
     # Another generator of the language, where one of the files shows that it is run instead.
     replacement: Callable[[Sequence[File]], Generator | None] = lambda files: None
 

@@ -1,4 +1,4 @@
-"""Python, as protoc 35 writes it and the upb runtime loads it.
+"""Python, as protoc 35 writes it and the upb runtime loads it, and gRPC's module beside it.
 
 Nothing is renamed there. Where two things have one name, one hides the other, so only the winner is listed.
 """
@@ -6,9 +6,10 @@ Nothing is renamed there. Where two things have one name, one hides the other, s
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from keyword import iskeyword
 
 from proto_guard.languages.names import Definition, Generator, Name
-from proto_guard.schema.model import Enum, Field, File, Message
+from proto_guard.schema.model import Enum, Field, File, Message, Service
 
 _METHODS = """
     ByteSize Clear ClearExtension ClearField CopyFrom DiscardUnknownFields FindInitializationErrors FromString
@@ -45,8 +46,23 @@ def _module_assignments(file: File) -> Iterator[Name]:
     yield from _classes(file.messages)
 
 
+def _stub_assignments(service: Service) -> Iterator[Name]:
+    yield Name(f"_pb2_grpc.{service.name}Stub", service, "gRPC stub")
+    yield Name(f"_pb2_grpc.{service.name}Servicer", service, "gRPC servicer")
+    yield Name(f"_pb2_grpc.add_{service.name}Servicer_to_server", service, "gRPC registering function")
+    yield Name(f"_pb2_grpc.{service.name}", service, "gRPC class")
+
+
+def _keywords_in_stubs(service: Service) -> Iterator[Name]:
+    for element in (service, *service.methods):
+        if iskeyword(element.name):
+            yield Name(element.name, element, "gRPC name", is_public=False)
+            yield Name(element.name, element, "keyword with the name", is_public=False)
+
+
 def _file_names(file: File) -> Iterator[Name]:
     yield from _winners(_module_assignments(file))
+    yield from _winners(name for service in file.services for name in _stub_assignments(service))
     yield Name("_descriptor", file, "runtime import", is_public=False)  # used after the definitions are in place
 
 
@@ -76,6 +92,8 @@ def _member_names(definition: Definition) -> Iterator[Name]:
     if isinstance(definition, Message):
         yield from _winners(_attributes(definition))
         yield from _refused_json_names(definition)
+    elif isinstance(definition, Service):
+        yield from _keywords_in_stubs(definition)
 
 
 GENERATOR = Generator("python", "Python", _file_names, _member_names)

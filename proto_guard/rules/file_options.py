@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from proto_guard.diff.element_events import Kept
-from proto_guard.languages import go, java
+from proto_guard.languages import csharp, go, java
 from proto_guard.languages.usage import language_of_option
 from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_option
@@ -41,7 +41,7 @@ _NAMING: dict[str, Callable[[File], str]] = {
     "java_package": lambda file: file.package,
     "java_outer_classname": java.outer_class,
     "go_package": lambda _: "",
-    "csharp_namespace": lambda file: _joined(file, "."),
+    "csharp_namespace": csharp.default_namespace,
     "objc_class_prefix": lambda _: "",
     "php_namespace": lambda file: _joined(file, "\\", lambda word: word[:1].upper() + word[1:]),
     "php_class_prefix": lambda _: "",

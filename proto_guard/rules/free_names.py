@@ -10,7 +10,7 @@ from proto_guard.languages.name_conflicts import Clash
 from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.renaming import renamed
 from proto_guard.rules.name_areas import FileEdit
-from proto_guard.rules.package_names import rivals
+from proto_guard.rules.package_names import rivals, with_origins
 from proto_guard.rules.record import Context
 from proto_guard.schema.model import Element, Field, File, Oneof
 
@@ -46,7 +46,7 @@ class _Package(Area):
         had = {(name.scope, name.text) for name in self.names_at_stake(generator)[1]}
         shared = {(name.scope, name.text): name for name in names_in(generator, file) if name.scope}
         fresh = {key: name for key, name in shared.items() if key not in had}
-        for rival in rivals(file, word, (text for _, text in fresh), self._neighbours) if fresh else ():
+        for rival in rivals(file, word, with_origins(generator, fresh.values()), self._neighbours) if fresh else ():
             for name in generator.file_names(rival):
                 if own := fresh.get((name.scope, name.text)):
                     yield Clash(own, name)

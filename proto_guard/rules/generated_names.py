@@ -115,12 +115,20 @@ def generated_name_clash(event: Kept[File] | Added[File], context: Context) -> I
                 fix = f"undo the change that makes {generator.title} declare {clashes[0].first.text} twice"
             yield _clash(generator, culprit, clashes, fix, edit)
     for generator, clash in clashes_with_neighbours(edit, context):
-        culprit, rival = clash.first.element, clash.second.element.file
-        fix = _renaming(culprit, edit, edit.outside, context)
-        fix += f", as {rival.path} is in the same {generator.title} package"
-        if isinstance(culprit, File) and generator.language == "java":
-            fix += ", or set java_outer_classname"
-        yield _clash(generator, culprit, [clash], fix, edit)
+        yield _clash(generator, clash.first.element, [clash], _parting(generator, clash, edit, context), edit)
+
+
+def _parting(generator: Generator, clash: Clash, edit: FileEdit, context: Context) -> str:
+    """The fix for a clash with another file."""
+    own, theirs = clash
+    if own.is_package:
+        return f"give the package another name, or set an option that names another {generator.title} {own.role}"
+    fix = _renaming(own.element, edit, edit.outside, context)
+    place = f"that {generator.title} {theirs.role}" if theirs.is_package else f"the same {generator.title} package"
+    fix += f", as {theirs.element.file.path} is in {place}"
+    if isinstance(own.element, File) and generator.language == "java":
+        fix += ", or set java_outer_classname"
+    return fix
 
 
 def _newer(clash: Clash, edit: FileEdit) -> Element:

@@ -69,9 +69,8 @@ class FileEdit:
                 fresh[name.scope, name.text] = name
         return fresh
 
-    def is_added_too(self, file: File) -> bool:
-        events = _events_by_file(self._context).get(file, ())
-        return any(isinstance(event, Added) and event.new is file for event in events)
+    def is_added_too(self, path: str) -> bool:
+        return path in _added_paths(self._context)
 
     def areas_around(self, area: Area, element: Element) -> list[Area]:
         """Those that the element's name bears on."""
@@ -147,6 +146,11 @@ def _events_by_file(context: Context) -> dict[File, list[ElementEvent]]:
         if isinstance(event, Kept | Added):
             events[event.new.file].append(event)
     return events
+
+
+@remembered
+def _added_paths(context: Context) -> set[str]:
+    return {it.new.path for it in context.pairing.events if isinstance(it, Added) and isinstance(it.new, File)}
 
 
 @remembered

@@ -1,4 +1,4 @@
-"""Clashes between the files of one Go or Java package. Texts are searched first, so that few files are compiled."""
+"""Clashes between the files of one package of a language. Texts are searched first, so that few files are compiled."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from functools import cached_property
 from proto_guard.diff.neighbours import Neighbours
 from proto_guard.languages.generators import GENERATORS
 from proto_guard.languages.name_conflicts import Clash
-from proto_guard.languages.names import Generator
+from proto_guard.languages.names import Generator, Name
+from proto_guard.languages.renaming import folded
 from proto_guard.languages.usage import languages_shown_by
 from proto_guard.memo import remembered
 from proto_guard.quick import NamedTuple, regex
@@ -24,6 +25,8 @@ _DECLARED = [
     regex(rb"""java_outer_classname\s*=\s*["'](\w+)"""),
 ]
 _PACKAGES = regex(rb"package[\s=]([^;]{1,300};?[^;\n]{0,100})")
+_NAMESPACE = regex(rb"""csharp_namespace\s*=\s*["']([\w.]+)""")
+_PROTOBUF_PACKAGE = regex(rb"package\s+([\w.]+)\s*;")
 _DECLARES_MORE = [regex(rb"import\s+public\b"), regex(rb"extend\s+[\w.]+\s*\{")]  # than its text shows
 _SUFFIXES = ("OrBuilder", "OuterClass", "Proto")
 _FIRST_WORD = regex(r"_*([^_.]*)")
@@ -45,19 +48,34 @@ def _stems(name: str) -> set[str]:
 class _Declarer(NamedTuple):
     path: str
     packages: bytes | None  # its statements that name one; None if it has no text
+    namespaces: set[str]  # folded: those that it may lie in
 
 
 def _by_stem(texts: Iterable[tuple[str, bytes | None]]) -> dict[str, list[_Declarer]]:
+    """A file is also listed under each namespace around it, as `_as_namespace` spells it."""
     found = defaultdict(list)
     for path, text in texts:
-        declarer = _Declarer(path, text and b" ".join(_PACKAGES.findall(text)))
+        namespaces = _NAMESPACE.findall(text or b"") or _PROTOBUF_PACKAGE.findall(text or b"")
+        packages = text and b" ".join([*_PACKAGES.findall(text), *namespaces])
+        declarer = _Declarer(path, packages, {_as_namespace(name.decode()) for name in namespaces})
         names = [name.decode() for pattern in _DECLARED for name in pattern.findall(text or b"")]
         stems = {stem for name in (*names, posixpath.basename(path).removesuffix(".proto")) for stem in _stems(name)}
         if text is None or any(pattern.search(text) for pattern in _DECLARES_MORE):
             stems = {_ANY}
-        for stem in stems:
+        for stem in stems.union(*map(_outwards, declarer.namespaces)):
             found[stem].append(declarer)
     return found
+
+
+def _as_namespace(*parts: str) -> str:
+    """Alike for a package and the namespace that is made from it, and like no stem."""
+    return folded(".".join(("", *parts)))
+
+
+def _outwards(namespace: str) -> Iterator[str]:
+    while namespace:
+        yield namespace
+        namespace = namespace.rpartition(".")[0]
 
 
 class _Declarations:
@@ -65,22 +83,41 @@ class _Declarations:
 
     def __init__(self, neighbours: Neighbours) -> None:
         self._neighbours = neighbours
-        self._by_package: dict[str, dict[str, list[_Declarer]]] = {}
         self._by_folder: dict[str, dict[str, list[_Declarer]]] = {}
+        self._by_words: dict[tuple[str, ...], dict[str, list[_Declarer]]] = {}
 
     @cached_property
     def _everywhere(self) -> dict[str, list[_Declarer]]:
         return _by_stem(self._neighbours.every_text())
 
+    def _holding(self, *words: str) -> dict[str, list[_Declarer]]:
+        if words not in self._by_words:
+            if len(self._by_words) >= _FEW_SEARCHES:
+                return self._everywhere
+            self._by_words[words] = _by_stem(self._neighbours.holding(words).items())
+        return self._by_words[words]
+
     def files(self, package_word: str, stems: set[str]) -> set[str]:
-        if package_word not in self._by_package and len(self._by_package) < _FEW_SEARCHES:
-            self._by_package[package_word] = _by_stem(self._neighbours.holding([package_word]).items())
-        index = self._by_package.get(package_word)
-        if index is None:
-            index = self._everywhere
+        index = self._holding(package_word)
         word = package_word.encode(errors="surrogateescape")
         declarers = (declarer for stem in (*stems, _ANY) for declarer in index.get(stem, ()))
-        return {path for path, packages in declarers if packages is None or word in packages}
+        return {it.path for it in declarers if it.packages is None or word in it.packages}
+
+    def inside(self, package: Name, package_word: str | None = None) -> set[str]:
+        """The files in this package or below it. With a word, only those that hold it, which is quicker."""
+        index = self._holding(package_word) if package_word else self._everywhere
+        return {declarer.path for declarer in index.get(_as_namespace(package.scope, package.text), ())}
+
+    def types_named_like(self, packages: list[Name]) -> dict[Name, set[str]]:
+        """For each package, the files that may declare a type in its place."""
+        index = self._holding(*(f"{kind} {it.text}" for it in packages for kind in ("message", "enum", "service")))
+
+        def paths(package: Name) -> set[str]:
+            declarers = (*index.get(package.text.lower(), ()), *index.get(_ANY, ()))
+            around = _as_namespace(package.scope)
+            return {it.path for it in declarers if it.packages is None or around in it.namespaces}
+
+        return {package: paths(package) for package in packages}
 
     @cached_property
     def outer_classes(self) -> dict[str, str]:
@@ -107,12 +144,40 @@ def clashes_with_neighbours(edit: FileEdit, context: Context) -> Iterator[tuple[
         fresh = edit.new_in_package(generator) if word else {}
         if not neighbours or not word or not fresh:
             continue
-        for rival in rivals(edit.new, word, (text for _, text in fresh), neighbours):
+        packages = [name for name in fresh.values() if name.is_package]
+        plain = [name for name in fresh.values() if not name.is_package]
+        suspects = rivals(edit.new, word, with_origins(generator, plain), neighbours)
+        suspects += _nested_rivals(edit, word, plain, packages, neighbours) if generator.nests_packages else []
+        for rival in dict.fromkeys(suspects):
             if not _is_copy(rival, edit.new, generator) and not _reports_it(rival, edit):
-                names = generator.for_files(rival).file_names(rival)
-                theirs = (name for name in names if (name.scope, name.text) in fresh)
-                if name := next(theirs, None):
-                    yield generator, Clash(fresh[name.scope, name.text], name)
+                theirs = generator.for_files(rival).file_names(rival)
+                pairs = (Clash(fresh[it.scope, it.text], it) for it in theirs if (it.scope, it.text) in fresh)
+                if clash := next((it for it in pairs if not (it.first.is_package and it.second.is_package)), None):
+                    yield generator, clash
+
+
+def with_origins(generator: Generator, names: Iterable[Name]) -> Iterator[str]:
+    for name in names:
+        yield from (name.text, *generator.origins(name.text))
+
+
+def _nested_rivals(
+    edit: FileEdit, package_word: str, types: list[Name], packages: list[Name], neighbours: Neighbours
+) -> list[File]:
+    """One file of each package that is named like a new type, and those with a type named like a new package."""
+    declarations = _declarations(neighbours)
+
+    def is_first_in(package: Name, word: str | None = None) -> bool:
+        others = declarations.inside(package, word) - {edit.new.path}
+        return all(path > edit.new.path and edit.is_added_too(path) for path in others)
+
+    below = (declarations.inside(name, package_word) - {edit.new.path} for name in types)
+    paths = {min(inside) for inside in below if inside}
+    # The innermost comes first. Most new files join a package that is there, and need no further search.
+    if packages and is_first_in(packages[0], package_word):
+        named_alike = declarations.types_named_like(packages).items()
+        paths.update(path for package, own in named_alike if own and is_first_in(package) for path in own)
+    return neighbours.compiled(paths) if paths else []
 
 
 def rivals(file: File, package_word: str, names: Iterable[str], neighbours: Neighbours) -> list[File]:
@@ -147,4 +212,4 @@ def _is_copy(rival: File, file: File, generator: Generator) -> bool:
 
 def _reports_it(rival: File, edit: FileEdit) -> bool:
     """Of two new files, the later does."""
-    return rival.path > edit.new.path and not edit.old and edit.is_added_too(rival)
+    return rival.path > edit.new.path and not edit.old and edit.is_added_too(rival.path)

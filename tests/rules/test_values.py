@@ -63,6 +63,7 @@ VALUES = {
     "group to message": (
         crate("«optional group Lid = 1|optional Lid lid = 1; message Lid» { optional int32 width = 2; }", P2),
         "field-encoding-changed Crate.lid wire both",
+        "generated-name-lost Crate.lid package warning",  # C#'s HasLid
     ),
     "maps are never delimited": (
         E23 + "«|option features.message_encoding = DELIMITED;»" + crate("map<string, Lid> lids = 1;") + LID,

@@ -17,6 +17,7 @@ from proto_guard.languages.cpp.spelling import (
     taken,
     type_name,
 )
+from proto_guard.languages.cpp.stubs import stub_members
 from proto_guard.languages.cpp.words import words
 from proto_guard.languages.names import Definition, Name
 from proto_guard.schema.model import Message, Oneof, Service
@@ -40,8 +41,9 @@ _INHERITED = (
 
 
 def member_names(definition: Definition) -> list[Name]:
-    if isinstance(definition, Service) and definition.file.proto.options.cc_generic_services:
-        return list(_method_names(definition))
+    if isinstance(definition, Service):  # gRPC's plugin refuses a file with generic services
+        is_generic = definition.file.proto.options.cc_generic_services
+        return list(_method_names(definition) if is_generic else stub_members(definition))
     if not isinstance(definition, Message):
         return []
     names = [*field_names(definition), *_nested_names(definition)]

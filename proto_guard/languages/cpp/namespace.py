@@ -15,19 +15,27 @@ from proto_guard.languages.cpp.spelling import (
     taken,
 )
 from proto_guard.languages.names import Name
-from proto_guard.schema.model import Element, Enum, Field, File, Message
+from proto_guard.schema.model import Element, Enum, Field, File, Message, Service
 
 
 def file_names(file: File) -> list[Name]:
     classes = [Name(f"class {flat_name(it)}", it, "class", is_public=not it.is_map_entry) for it in file.all_messages]
-    for service in file.services if file.proto.options.cc_generic_services else ():
-        classes.append(Name(f"class {service.name}", service, "class"))
-        classes.append(Name(f"class {service.name}_Stub", service, "stub class"))
+    classes += (name for service in file.services for name in _service_classes(service))
     others = [name for enum in file.all_enums for name in _enum_names(enum)]
     others += (name for extension in file.extensions for name in extension_names(extension))
     names = [*classes, *others]
     names += (taken(word, file, "namespace", "package") for word in dict.fromkeys(file.package.split(".")))
     return [*names, *false_overloads(others), *_hidden_classes(classes, others), *replaced_by_macros(names)]
+
+
+def _service_classes(service: Service) -> Iterator[Name]:
+    text = f"class {service.name}"
+    if service.file.proto.options.cc_generic_services:
+        yield from (Name(text, service, "class"), Name(f"{text}_Stub", service, "stub class"))
+        return
+    yield taken(text, service, "gRPC class")
+    if escaped(service.name) != service.name:
+        yield taken(text, service, "keyword with the name")
 
 
 def _hidden_classes(classes: list[Name], others: list[Name]) -> Iterator[Name]:

@@ -17,6 +17,7 @@ from proto_guard.languages.java.spelling import (
     package_roots,
     reserved,
 )
+from proto_guard.languages.java.stubs import stub_class
 from proto_guard.languages.names import Definition, Name
 from proto_guard.schema.model import Element, Field, File, Message, Service, as_text
 
@@ -72,6 +73,7 @@ def file_names(file: File) -> Iterator[Name]:
         for name in classes_of(definition, "" if nested else shared):
             yield from _misplaced(name, [outer] if nested else [], refused)
             yield name
+    yield from (stub_class(service, shared) for service in file.services)
     yield from extension_names(file.extensions)
     yield from (reserved(text, file) for text in _IN_OUTER_CLASS)
     for message in file.all_messages:

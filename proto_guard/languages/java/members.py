@@ -14,6 +14,7 @@ from proto_guard.languages.java.spelling import (
     reserved,
     uncapitalized,
 )
+from proto_guard.languages.java.stubs import stub_members
 from proto_guard.languages.names import Definition, Name
 from proto_guard.schema.model import Enum, Message, Oneof, Service
 
@@ -124,6 +125,7 @@ def _enum_names(enum: Enum) -> Iterator[Name]:
 
 def _service_names(service: Service) -> Iterator[Name]:
     """They change only with an RPC's own name, so they can only clash."""
+    yield from stub_members(service)
     if service.file.proto.options.java_generic_services:
         for method in service.methods:
             overload = method.proto.input_type
