@@ -35,10 +35,12 @@ test-producers: setup
 test-node: setup
 	$(BIN)/python -m pytest -q tests_apart/node
 
-# Installs the toolchains of Go, Java, C++ and TypeScript into conformance/.toolchains.
+# Installs the toolchains of Go, Java, C++, C#, TypeScript and gRPC into conformance/.toolchains.
 EDITS ?= 2000
 conformance: setup
 	$(BIN)/python -m conformance.names --edits $(EDITS)
+	$(BIN)/python -m conformance.names --edits $(EDITS) --focus csharp
+	$(BIN)/python -m conformance.names --edits $(EDITS) --focus stubs
 	$(BIN)/python -m conformance.data
 	$(BIN)/python -m conformance.managed
 	$(BIN)/python -m conformance.gogo --edits $(EDITS)

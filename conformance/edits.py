@@ -1,6 +1,7 @@
 """Seeded random edits, with names chosen to collide in some generator."""
 
 import copy
+from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from conformance.schemas import (
     Field,
     File,
     Message,
+    Rpc,
     all_enums,
     all_messages,
     join_oneof,
@@ -35,6 +37,32 @@ _TAKEN_TYPES = (
     "Depot DepotProto DepotOuterClass Yard Builder String Object Message Descriptor File Error Array Swap None"
 )
 _TAKEN_VALUES = "UNRECOGNIZED EOF NULL TRUE DEBUG DOMAIN None mro name Name DESCRIPTOR BIG_ENDIAN constructor values"
+_CSHARP_FIELDS = """
+    types descriptor parser clone equals to_string write_to calculate_size merge_from on_construction get_hash_code
+    extensions extension has_extension get_extension clear_extension none get_type reference_equals _2d string
+"""
+_CSHARP_TYPES = """
+    Types Parser Descriptor Clone Equals Extensions DepotReflection DepotExtensions Lid HasLid ClearLid LidFieldNumber
+    LidDefaultValue WayCase WayOneofCase ClearWay Lid_ lid_ System Google object event None Shed
+"""
+# Of a service's name and one of its RPCs'.
+_LIKE_STUBS = """
+    {0}Client {0}Server New{0}Client Register{0}Server Unimplemented{0}Server Unsafe{0}Server {0}_ServiceDesc {0}Grpc
+    {0}Grpc {0}Stub {0}Servicer {0}Base {0}ImplBase {0}_{1}Client {0}_{1}Server {0}_{1}_FullMethodName {0}{1}Client
+    {0}_{1} {0}Service {0}_client New{0} Unsafe{0} {1}Request
+"""
+_LIKE_RPCS = """
+    {0}Async {0}Async {0}Raw {0}Raw Async{0} PrepareAsync{0} Request{0} Streamed{0} Get{0}Method {0}_ {0}All {lower}
+    {upper} {service} {service}Client {service}Base {service}Stub
+"""
+_TAKEN_RPCS = """
+    Service Stub BaseClass NewStub async Null None New Delete delete import lambda event register EOF Descriptor
+    BindService Equals ToString Wait Build Close Unload
+"""
+_TAKEN_SERVICES = """
+    Service Stub CallbackService AsyncService Descriptor BindService DepotReflection Depot dock Gate Gate Pier Pier None
+    event register Tone_IsValid
+"""
 
 
 class Edit(NamedTuple):
@@ -125,9 +153,9 @@ def add_enum_value(random, files):
 def add_service_or_rpc(random, files):
     services = files[0].services
     if services and random.random() < 0.5:
-        next(iter(services.values())).append(random.choice(("Depot", "Unload", "Constructor", "load")))
+        next(iter(services.values())).append(Rpc(random.choice(("Depot", "Unload", "Constructor", "load"))))
     else:
-        services.setdefault(_type_name(random, files[0], files[0]), ["Ask"])
+        services.setdefault(_type_name(random, files[0], files[0]), [Rpc("Ask")])
 
 
 def add_extension(random, files):
@@ -195,26 +223,165 @@ def move_enum(random, files):
     files.append(other)
 
 
+def add_csharp_member(random, files):
+    message = _any_message(random, files)
+    stem = random.choice([name for it in message.fields for name in (it.name, it.oneof) if name] or FIELD_WORDS)
+    derived = [f"{stem}_{suffix}" for suffix in ("default_value", "field_number", "oneof_case", "case")]
+    derived += (f"has_{stem}", f"clear_{stem}", f"_{stem}", _pascal(stem))
+    own = screaming(message.name).lower()
+    name = random.choice((*derived, own, f"_{own}", f"has_{own}", *random.sample(_CSHARP_FIELDS.split(), 5)))
+    made = _new_field(random, files[0], message)
+    if random.random() < 0.25:
+        join_oneof(made, name)
+    else:
+        made.name = name
+
+
+def add_csharp_type(random, files):
+    scope = random.choice((files[0], files[0], _any_message(random, files)))
+    name = _pick(random, _CSHARP_TYPES)
+    if random.random() < 0.3:
+        scope.enums.append(random_enum(random, name))
+        return
+    members = [Field("lid", "int32", 1, "optional", random.choice(("", "", "way")))]
+    scope.messages.append(Message(name, members, [Message("Peg")] * (random.random() < 0.4)))
+
+
+def add_respelled_value(random, files):
+    enum = random.choice(all_enums(files[0]))
+    known, number = random.choice(enum.values)
+    last = known.rpartition("_")[2]
+    name = random.choice((last, last.title(), known.lower(), f"{known}_", known.replace("_", "", 1), f"{known}2X"))
+    number = random.choice((number, len(enum.values)))
+    enum.values.insert(random.choice((1, len(enum.values))), [name, number])
+
+
+def add_csharp_extension(random, files):
+    file = files[0]
+    if file.syntax != "proto3":
+        file.messages[0].is_extendable = True
+        name = random.choice(("Toll", "toll_", "depot_extensions", "parser", "fee", file.messages[0].name.lower()))
+        file.extensions.append(Field(name, "int32", 100 + len(file.extensions)))
+
+
+def add_inner_package(random, files, word=None):
+    types = [it.name for it in (*files[0].messages, *files[0].enums)]
+    word = word or random.choice([*types, *files[0].services, "Shed"])
+    package = f"PKG.{screaming(word).lower()}{random.choice(('', '', '.v1'))}"
+    other = File(f"inner{len(files)}/peg", "proto3", messages=[Message("Peg")], package=package)
+    other.options["go_package"] = f'"example.com/PKG/inner{len(files)}"'
+    if random.random() < 0.25:
+        other.options["csharp_namespace"] = f'"Pkg.{random.choice((word, f"{word}s"))}"'
+    files.append(other)
+
+
+def add_type_or_file_beside_others(random, files):
+    name = random.choice(("Shed", "Shed", "Sheds", "DepotReflection", "ShedReflection", "DepotExtensions"))
+    if random.random() < 0.5:
+        files[0].messages.append(Message(name))
+    else:
+        files.append(_sibling(random, files[0], random.choice(("shed", "more/depot", "Depot_"))))
+        files[-1].messages = [Message(name)]
+
+
+def _random_rpc(random, name):
+    return Rpc(name, *(int(random.random() < chance) for chance in (0.25, 0.25, 0.25, 0.35)))
+
+
+def _any_service(random, files):
+    return random.choice(list(files[0].services.items()))
+
+
+def _name_like_a_stub(random, files):
+    service, rpcs = _any_service(random, files)
+    return _pick(random, _LIKE_STUBS).format(service, random.choice(rpcs).name)
+
+
+def add_rpc(random, files):
+    service, rpcs = _any_service(random, files)
+    name = _pick(random, random.choice((_LIKE_RPCS, _LIKE_RPCS, _TAKEN_RPCS)))
+    known = random.choice(rpcs).name
+    name = name.format(known, service=service, lower=screaming(known).lower(), upper=known.upper())
+    rpcs.insert(random.choice((0, len(rpcs))), _random_rpc(random, name))
+
+
+def add_service(random, files):
+    names = (_name_like_a_stub(random, files), _pick(random, _TAKEN_SERVICES), _type_name(random, files[0], files[0]))
+    added = {random.choice(names): [_random_rpc(random, "Ask")]}
+    files[0].services = random.choice((added | files[0].services, files[0].services | added | files[0].services))
+
+
+def add_type_like_a_stub(random, files):
+    scope = random.choice((files[0], files[0], files[0], _any_message(random, files)))
+    name = _name_like_a_stub(random, files)
+    if random.random() < 0.75:
+        scope.messages.append(Message(name))
+    else:
+        scope.enums.append(random_enum(random, name))
+
+
+def add_file_like_a_stub(random, files):
+    other = _sibling(random, files[0], random.choice(("shed", "shed", "yard", "dock_grpc", "depot_grpc")))
+    other.messages = [Message(random.choice((_name_like_a_stub(random, files), f"Peg{len(files)}")))]
+    if random.random() < 0.4:
+        other.services[random.choice(("Gate", "NewDock", "dock", "Pier"))] = [Rpc("Ask")]
+    files.append(other)
+
+
+def _prepare_csharp(random, files):
+    if random.random() < 0.5:
+        add_inner_package(random, files, "Shed")
+
+
+def _prepare_stubs(random, files):
+    """Without editions, which older plugins refuse."""
+    while not files[0].syntax.startswith("proto"):
+        files[0] = random_file(random)
+    files[0].services = {"Dock": [_random_rpc(random, name) for name in ("Load", "GetUrl")]}
+    if random.random() < 0.5:  # so that a new service can clash with what is there
+        home = random.choice((files[0], _sibling(random, files[0], "parts")))
+        home.messages.append(Message(random.choice(("GateClient", "GateGrpc", "NewPierClient", "PierServer"))))
+        files += [home] * (home is not files[0])
+
+
+class Focus(NamedTuple):
+    weights: dict  # of the edits
+    prepare: Callable = lambda random, files: None  # makes the first schema fit for them
+    languages: tuple = ()  # those that it concerns, if not all
+
+
 _WEIGHTS = {
     add_field: 36, add_oneof_member: 10, add_type: 22, add_enum_value: 10, add_service_or_rpc: 3, add_extension: 3,
     reorder_fields: 3, change_default: 2, change_field_option: 3, change_file_option: 4, change_syntax: 2, add_file: 3,
     move_enum: 2,
 }  # fmt: skip
+_CSHARP_WEIGHTS = {
+    add_csharp_member: 30, add_csharp_type: 14, add_respelled_value: 10, add_csharp_extension: 5, add_inner_package: 8,
+    add_type_or_file_beside_others: 10, add_field: 8, add_oneof_member: 4, add_type: 4, add_enum_value: 3,
+    change_syntax: 2, move_enum: 2,
+}  # fmt: skip
+_STUB_WEIGHTS = {add_rpc: 40, add_service: 22, add_type_like_a_stub: 20, add_file_like_a_stub: 15, add_type: 3}
+FOCUSES = {
+    "messages": Focus(_WEIGHTS),
+    "csharp": Focus(_CSHARP_WEIGHTS, _prepare_csharp, ("csharp",)),
+    "stubs": Focus(_STUB_WEIGHTS, _prepare_stubs, ("go", "java", "cpp", "python", "csharp")),
+}
 
 
-def edits_of(seed, compiles):
+def edits_of(seed, compiles, focus):
     """Those of one schema. `compiles` says whether protoc accepts some texts."""
     random = Random(seed)
-    files = [random_file(random)]
-    while not compiles(texts_of(files)):
+    files = []
+    while not files or not compiles(texts_of(files)):
         files = [random_file(random)]
+        focus.prepare(random, files)
     for _ in range(random.choice((0, 0, 1, 2))):  # so that some names are in conflict already
         earlier = copy.deepcopy(files)
         random.choice((add_field, add_field, add_oneof_member, add_type))(random, earlier)
         files = earlier if compiles(texts_of(earlier)) else files
     old, made = texts_of(files), []
     while len(made) < EDITS_OF_ONE_SCHEMA:
-        [edit] = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+        [edit] = random.choices(list(focus.weights), list(focus.weights.values()))
         edited = copy.deepcopy(files)
         edit(random, edited)
         new = texts_of(edited)

@@ -5,6 +5,7 @@ import difflib
 import importlib
 import itertools
 import os
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -13,18 +14,20 @@ from pathlib import Path
 from grpc_tools import protoc
 
 import proto_guard
-from conformance.edits import EDITS_OF_ONE_SCHEMA, edits_of
+from conformance.edits import EDITS_OF_ONE_SCHEMA, FOCUSES, edits_of
 from conformance.toolchains import well_known_includes
 
-LANGUAGES = ("go", "java", "cpp", "typescript", "python")
+LANGUAGES = ("go", "java", "cpp", "typescript", "python", "csharp")
 _SCHEMAS_IN_A_BATCH = 20
+_PLUGIN_TOO_OLD = re.compile("updated to support editions|isn't supported by code generator")
 
 
 def write(folder, texts, package):
+    """`PKG` stands for the package, and `Pkg` for its C# namespace."""
     for path, text in texts.items():
         target = folder / path.replace("PKG", package)
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(text.replace("PKG", package))
+        target.write_text(text.replace("PKG", package).replace("Pkg", package.title()))
     return folder
 
 
@@ -51,7 +54,7 @@ def findings_of(edit, scratch):
 
 
 def real_breaks(language, edits, scratch):
-    """For each edit: None if its old side does not compile, else what is lost or does not compile."""
+    """For each edit: what is lost or does not compile. None if its old side does not, or a plugin is too old."""
     sides = {}  # by content, so that the old side of several edits is built once
     for texts in (side for edit in edits for side in (edit.old, edit.new)):
         sides.setdefault(repr(texts), texts)
@@ -64,7 +67,7 @@ def real_breaks(language, edits, scratch):
         return {it.replace(package, "yard").replace(package.title(), "Yard") for it in built[repr(texts)].names}
 
     for edit in edits:
-        if built[repr(edit.old)].errors:
+        if built[repr(edit.old)].errors or any(map(_PLUGIN_TOO_OLD.search, built[repr(edit.new)].errors)):
             yield None
         else:
             yield built[repr(edit.new)].errors or sorted(names(edit.old) - names(edit.new))
@@ -95,12 +98,14 @@ def main():
     parser.add_argument("--edits", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0, help="of the first schema; each schema gets ten edits")
     parser.add_argument("--language", action="append", choices=LANGUAGES)
+    parser.add_argument("--focus", choices=FOCUSES, default="messages", help="which names the edits aim at")
     arguments = parser.parse_args()
-    languages = arguments.language or LANGUAGES
+    focus = FOCUSES[arguments.focus]
+    languages = arguments.language or focus.languages or LANGUAGES
     seeds = iter(range(arguments.seed, arguments.seed - (-arguments.edits // EDITS_OF_ONE_SCHEMA)))
     counts = Counter()
     while batch := list(itertools.islice(seeds, _SCHEMAS_IN_A_BATCH)):
-        edits = [edit for seed in batch for edit in edits_of(seed, compiles)]
+        edits = [edit for seed in batch for edit in edits_of(seed, compiles, focus)]
         with tempfile.TemporaryDirectory() as folder:
             ours = [findings_of(edit, Path(folder)) for edit in edits]
             for language in languages:

@@ -36,6 +36,15 @@ class Message:
 
 
 @dataclass
+class Rpc:
+    name: str
+    request: int = 0  # the index of a top-level message
+    response: int = 0
+    streams_requests: bool = False
+    streams_responses: bool = False
+
+
+@dataclass
 class File:
     name: str
     syntax: str  # proto2, proto3, 2023 or 2024
@@ -45,6 +54,7 @@ class File:
     enums: list = field(default_factory=list)
     services: dict = field(default_factory=dict)  # each one's RPCs
     extensions: list = field(default_factory=list)  # of the first message
+    package: str = "PKG"
 
 
 def all_messages(scope):
@@ -114,7 +124,7 @@ def random_file(random):
     for message in all_messages(file):
         fill(random, file, message)
     if random.random() < 0.3:
-        file.services["Dock"] = ["Load"]
+        file.services["Dock"] = [Rpc("Load")]
     if file.syntax != "proto3" and random.random() < 0.4:
         file.messages[0].is_extendable = True
         file.extensions = [Field("toll", "int32", 100)]
@@ -155,13 +165,18 @@ def _message(message, syntax):
     return f"message {message.name} {{ {' '.join(filter(None, parts))} }}"
 
 
+def _rpc(rpc, file):
+    request, response = (f".{file.package}.{file.messages[index].name}" for index in (rpc.request, rpc.response))
+    request, response = "stream " * rpc.streams_requests + request, "stream " * rpc.streams_responses + response
+    return f"rpc {rpc.name}({request}) returns ({response});"
+
+
 def text_of(file):
     body = [_options(file.options)]
     body += (_message(message, file.syntax) for message in file.messages)
     body += map(_enum, file.enums)
     for name, methods in file.services.items():
-        kind = f".PKG.{file.messages[0].name}"
-        body.append(f"service {name} {{ {' '.join(f'rpc {it}({kind}) returns ({kind});' for it in methods)} }}")
+        body.append(f"service {name} {{ {' '.join(_rpc(it, file) for it in methods)} }}")
     if file.extensions:
         body.append(
             f"extend {file.messages[0].name} {{ {' '.join(_field(it, file.syntax) for it in file.extensions)} }}"
@@ -169,7 +184,7 @@ def text_of(file):
     text = "\n".join(body)
     imports = [f'import "google/protobuf/{it}_features.proto";' for it in ("go", "java", "cpp") if f"(pb.{it})" in text]
     first = f'syntax = "{file.syntax}";' if file.syntax.startswith("proto") else f'edition = "{file.syntax}";'
-    return "\n".join([first, "package PKG;", *imports, *file.imports, text, ""])
+    return "\n".join([first, f"package {file.package};", *imports, *file.imports, text, ""])
 
 
 def texts_of(files):

@@ -25,13 +25,40 @@ def require(program, remedy):
 
 
 @cache
-def conda_prefix():
-    """With protoc, its Java and C++ generators, the C++ runtime and Go."""
-    prefix = HOME / "conda"
-    if not (prefix / "bin/protoc").exists():
+def from_conda(folder, program, *packages):
+    """The prefix that holds these packages. They are installed unless it has the program."""
+    prefix = HOME / folder
+    if not (prefix / program).exists():
         installer = shutil.which("micromamba") or require("conda", "install micromamba or conda")
-        run(installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES)
+        run(installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", *packages)
     return prefix
+
+
+def conda_prefix():
+    """With protoc, its own generators, the C++ runtime and Go."""
+    return from_conda("conda", "bin/protoc", *CONDA_PACKAGES)
+
+
+def grpc_prefix():
+    """With gRPC's headers, and its plugins for C++, C# and Python."""
+    return from_conda("grpc", "bin/grpc_cpp_plugin", "libgrpc=1.83.1", CONDA_PACKAGES[0])
+
+
+def given(variable):
+    """The ready program or library that a variable names, or None."""
+    if not (value := os.environ.get(variable)):
+        return None
+    if not Path(value).exists():
+        raise SystemExit(f"{variable} names {value}, which does not exist")
+    return Path(value).absolute()
+
+
+def has_services(folder):
+    return any("\nservice " in schema.read_text() for schema in folder.rglob("*.proto"))
+
+
+def stub_flags(plugin, output):
+    return [f"--plugin=protoc-gen-stubs={plugin}", f"--stubs_out={output}"]
 
 
 def protoc():

@@ -1,4 +1,4 @@
-"""C++: g++ checks each header that protoc generates, and the public API is read from the header's text."""
+"""C++: g++ checks each header of protoc and gRPC, and the public API is read from the header's text."""
 
 import re
 import subprocess
@@ -10,6 +10,11 @@ from conformance.apis import Api
 _RUNTIME_HEADERS = (
     "message", "extension_set", "generated_enum_reflection", "generated_message_bases", "generated_message_reflection",
     "generated_message_tctable_decl", "map_entry", "map_field",
+)  # fmt: skip
+_GRPC_HEADERS = (
+    "generic/async_generic_service", "impl/proto_utils", "impl/server_callback_handlers", "support/async_stream",
+    "support/async_unary_call", "support/client_callback", "support/method_handler", "support/stub_options",
+    "support/sync_stream",
 )  # fmt: skip
 _HEADERS_IN_A_RUN = 30  # starting g++ costs as much as ten headers, but each error wastes the reading of the rest
 _COMMENT_OR_DIRECTIVE = re.compile(r"//.*|/\*(?s:.*?)\*/|^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
@@ -25,19 +30,27 @@ _NO_FUNCTION = re.compile(r"^(?:using|static constexpr \w+) (\w+)(?: =|$)")
 
 def build(folders):
     refusals = {folder: _generate(folder) for folder in folders}
-    headers = {folder: sorted(folder.glob("*/**/*.pb.h")) for folder in folders if not refusals[folder]}
+    headers = {folder: _headers(folder) for folder in folders if not refusals[folder]}
     errors = {folder: list(refusals[folder]) for folder in folders}
     # Two headers of one folder clash only for a user who includes both, so no run holds both.
     for index in range(max(map(len, headers.values()), default=0)):
         layer = [(folder, own[index]) for folder, own in headers.items() if index < len(own)]
         for folder, found in _compile(layer):
             errors[folder] += found
-    return [Api(errors[it], set() if errors[it] else _public_names(it, headers[it])) for it in folders]
+    return [Api(errors[it], set() if errors[it] else _public_names(it)) for it in folders]
+
+
+def _headers(folder):
+    """One for each schema. That of the stubs includes that of the messages."""
+    stubs = toolchains.has_services(folder)
+    return sorted(it.with_suffix(".grpc.pb.h" if stubs else ".pb.h") for it in folder.rglob("*.proto"))
 
 
 def _generate(folder):
     roots = [f"-I{root}" for root in (folder, *toolchains.well_known_includes())]
     command = [toolchains.protoc(), *roots, f"--cpp_out={folder}", *sorted(folder.rglob("*.proto"))]
+    if toolchains.has_services(folder):
+        command += toolchains.stub_flags(toolchains.grpc_prefix() / "bin/grpc_cpp_plugin", folder)
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         return done.stderr.splitlines() or ["protoc failed"]
@@ -50,12 +63,13 @@ def _generate(folder):
 def _compiler():
     """The command, with the runtime's headers precompiled."""
     program = toolchains.require("g++", "install it, as with `apt-get install g++`")
-    command = [program, "-std=gnu++17", "-w", "-isystem", toolchains.conda_prefix() / "include"]
-    runtime = toolchains.HOME / f"cpp-{toolchains.run(program, '-dumpfullversion').strip()}" / "runtime.h"
+    command = [program, "-std=gnu++17", "-w", "-isystem", toolchains.grpc_prefix() / "include"]
+    runtime = toolchains.HOME / f"cpp-{toolchains.run(program, '-dumpfullversion').strip()}" / "runtime_and_grpc.h"
     compiled = runtime.with_suffix(".h.gch")
     if not compiled.exists():
         runtime.parent.mkdir(parents=True, exist_ok=True)
-        runtime.write_text("".join(f'#include "google/protobuf/{name}.h"\n' for name in _RUNTIME_HEADERS))
+        headers = [*(f"google/protobuf/{it}" for it in _RUNTIME_HEADERS), *(f"grpcpp/{it}" for it in _GRPC_HEADERS)]
+        runtime.write_text("".join(f'#include "{name}.h"\n' for name in headers))
         toolchains.run(*command, "-x", "c++-header", runtime, "-o", runtime.with_suffix(".part"))
         runtime.with_suffix(".part").rename(compiled)
     return [*command, "-include", runtime, "-fsyntax-only", "-fmax-errors=1", "-x", "c++", "-"]
@@ -85,7 +99,9 @@ def _compile(units):
         units = unchecked + units[broken + 1 :]
 
 
-def _public_names(folder, headers):
+def _public_names(folder):
+    """Of the messages. A stub's names change only with its service's or its RPC's own."""
+    headers = [it.with_suffix(".pb.h") for it in folder.rglob("*.proto")]
     return {f"{header.relative_to(folder)}: {name}" for header in headers for name in _exported(folder, header)}
 
 

@@ -1,4 +1,4 @@
-"""Go: protoc-gen-go, and the API that go/types finds in its output."""
+"""Go: protoc-gen-go and protoc-gen-go-grpc, and the API that go/types finds in their output."""
 
 import json
 import os
@@ -12,8 +12,20 @@ from conformance import toolchains
 from conformance.apis import Api
 
 RUNTIME, VERSION = "google.golang.org/protobuf", "v1.36.11"
-SOURCE_VARIABLE = "PROTO_GUARD_PROTOBUF_GO"  # a checkout of that version, for a machine without a module proxy
+_STUB_PLUGIN = "google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2"
+# For a machine without a module proxy: the two ready programs, and the folder of the runtime library.
+_PLUGIN_VARIABLE, _STUB_PLUGIN_VARIABLE = "PROTO_GUARD_PROTOC_GEN_GO", "PROTO_GUARD_PROTOC_GEN_GO_GRPC"
+_RUNTIME_VARIABLE = "PROTO_GUARD_GO_RUNTIME"
 _HOME = toolchains.HOME / "go"
+_ENVIRONMENT = os.environ | {
+    "GOPATH": str(_HOME / "path"),
+    "GOCACHE": str(_HOME / "cache"),
+    "GOBIN": str(_HOME / "bin"),
+    "GOTOOLCHAIN": "local",
+    "GOWORK": "off",
+    "CGO_ENABLED": "0",
+    "GOFLAGS": "-modcacherw -buildvcs=false",
+}
 _IMPORTED = ("runtime/protoimpl", "reflect/protoreflect", "types/descriptorpb", "types/gofeaturespb", "types/known/...")
 
 
@@ -32,31 +44,40 @@ class Toolchain(NamedTuple):
 @cache
 def toolchain():
     """Installs what is missing."""
-    go = toolchains.conda_prefix() / "bin/go"
-    environment = os.environ | {"GOPATH": str(_HOME / "path"), "GOCACHE": str(_HOME / "cache")}
-    environment |= {
-        "GOTOOLCHAIN": "local",
-        "GOWORK": "off",
-        "CGO_ENABLED": "0",
-        "GOFLAGS": "-modcacherw -buildvcs=false",
-    }
-    tools = Toolchain(go, environment, _HOME / f"protoc-gen-go-{VERSION}", _HOME / f"protobuf-{VERSION}")
-    if not tools.plugin.exists():
-        shutil.copytree(_source(tools), tools.runtime, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
-        (tools.runtime / "go.mod").write_text(f"module {RUNTIME}\ngo 1.23\n")  # only its tests need other modules
-        toolchains.run(go, "build", "-o", tools.plugin, "./cmd/protoc-gen-go", cwd=tools.runtime, env=environment)
-    return tools
+    plugin = toolchains.given(_PLUGIN_VARIABLE) or _installed(f"{RUNTIME}/cmd/protoc-gen-go@{VERSION}")
+    source = toolchains.given(_RUNTIME_VARIABLE)
+    source = source or json.loads(_from_proxy("mod", "download", "-json", f"{RUNTIME}@{VERSION}"))["Dir"]
+    runtime = _HOME / f"protobuf-{toolchains.run(plugin, '--version').split()[-1]}"
+    if not runtime.exists():
+        shutil.copytree(source, runtime)
+        (runtime / "go.mod").write_text(f"module {RUNTIME}\ngo 1.23\n")  # only its tests need other modules
+    return Toolchain(_go(), _ENVIRONMENT, plugin, runtime)
 
 
-def _source(tools):
-    if checkout := os.environ.get(SOURCE_VARIABLE):
-        return checkout
-    _HOME.mkdir(parents=True, exist_ok=True)
+def _go():
+    return toolchains.conda_prefix() / "bin/go"
+
+
+def _from_proxy(*arguments):
     try:
-        answer = toolchains.run(tools.go, "mod", "download", "-json", f"{RUNTIME}@{VERSION}", env=tools.environment)
+        return toolchains.run(_go(), *arguments, env=_ENVIRONMENT)
     except SystemExit as failure:
-        raise SystemExit(f"{failure}Or set {SOURCE_VARIABLE} to a checkout of protobuf-go at {VERSION}.") from None
-    return json.loads(answer)["Dir"]
+        variables = f"{_PLUGIN_VARIABLE}, {_STUB_PLUGIN_VARIABLE} and {_RUNTIME_VARIABLE}"
+        raise SystemExit(f"{failure}Without a Go module proxy, set {variables}: see docs/levels.md.") from None
+
+
+def _installed(package):
+    _from_proxy("install", package)
+    return _HOME / "bin" / Path(package.partition("@")[0]).name
+
+
+@cache
+def _stub_plugin():
+    """With its flags. Before 1.5, the streams that are now the default had to be asked for."""
+    plugin = toolchains.given(_STUB_PLUGIN_VARIABLE) or _installed(_STUB_PLUGIN)
+    version = toolchains.run(plugin, "--version").split()[-1]
+    is_older = tuple(map(int, version.split(".")[:2])) < (1, 5)
+    return plugin, ["--stubs_opt=use_generic_streams_experimental=true"] * is_older
 
 
 @cache
@@ -66,7 +87,7 @@ def _lister():
     program, exports = _HOME / "lister", _HOME / "exports.txt"
     options = {"cwd": tools.runtime, "env": tools.environment}
     toolchains.run(tools.go, "build", "-o", program, Path(__file__).parent / "go_lister/main.go", **options)
-    packages = [f"{RUNTIME}/{path}" for path in _IMPORTED]
+    packages = ["context", *(f"{RUNTIME}/{path}" for path in _IMPORTED)]
     form = "{{.ImportPath}} {{.Export}}"
     exports.write_text(toolchains.run(tools.go, "list", "-export", "-deps", "-f", form, *packages, **options))
     return program, exports
@@ -78,7 +99,11 @@ def _generate(folder, output):
     roots = [f"-I{root}" for root in (folder, *toolchains.well_known_includes())]
     flags = [f"--plugin=protoc-gen-go={toolchain().plugin}", f"--go_out={output}"]
     # These have no go_package, so every Go project that imports them maps them.
-    flags += (f"--go_opt=Mgoogle/protobuf/{it}_features.proto={RUNTIME}/types/descriptorpb" for it in ("cpp", "java"))
+    mappings = [f"Mgoogle/protobuf/{it}_features.proto={RUNTIME}/types/descriptorpb" for it in ("cpp", "java")]
+    flags += (f"--go_opt={mapping}" for mapping in mappings)
+    if toolchains.has_services(folder):
+        plugin, own = _stub_plugin()
+        flags += (*toolchains.stub_flags(plugin, output), *own, *(f"--stubs_opt={mapping}" for mapping in mappings))
     command = [toolchains.protoc(), *roots, *flags, *sorted(folder.rglob("*.proto"))]
     done = subprocess.run(command, capture_output=True, text=True)
     return [done.stderr.strip()] if done.returncode else []

@@ -1,4 +1,4 @@
-"""Java: protoc's own generator, the full runtime, and javac's element model."""
+"""Java: protoc's own generator and gRPC's, the full runtime, and javac's element model."""
 
 import os
 import subprocess
@@ -14,6 +14,10 @@ _ARTIFACTS = (
     "com.google.protobuf:protobuf-java-util:4.35.1",
     "com.google.code.gson:gson:2.13.2",
 )
+# For a machine without that runtime: another one's jar, and the protoc that goes with it.
+_RUNTIME_VARIABLE, _PROTOC_VARIABLE = "PROTO_GUARD_JAVA_RUNTIME", "PROTO_GUARD_JAVA_PROTOC"
+_DEBIAN_JARS = Path("/usr/share/java")
+_GRPC_JARS = ("grpc-api", "grpc-stub", "grpc-protobuf", "guava", "geronimo-annotation-1.3-spec")
 
 
 @cache
@@ -37,14 +41,15 @@ def runtime_jars():
 def _protoc(output, *roots):
     output.mkdir()
     includes = [f"-I{root}" for root in (*roots, *toolchains.well_known_includes())]
-    return [toolchains.protoc(), *includes, f"--java_out={output}"]
+    return [toolchains.given(_PROTOC_VARIABLE) or toolchains.protoc(), *includes, f"--java_out={output}"]
 
 
 def _class_path(scratch):
     """With classes for the features of Go and C++, which a schema may import and the runtime lacks."""
     features = scratch / "features"
     toolchains.run(*_protoc(features), "google/protobuf/go_features.proto", "google/protobuf/cpp_features.proto")
-    class_path = os.pathsep.join(map(str, (*runtime_jars(), features)))
+    runtime = toolchains.given(_RUNTIME_VARIABLE) or runtime_jars()[0]
+    class_path = os.pathsep.join(map(str, (runtime, features, *(_DEBIAN_JARS / f"{it}.jar" for it in _GRPC_JARS))))
     toolchains.run("javac", "-classpath", class_path, *features.rglob("*.java"))
     return class_path
 
@@ -52,6 +57,9 @@ def _class_path(scratch):
 def _generate(folder, output):
     """Returns the generator's errors."""
     command = [*_protoc(output, folder), *sorted(folder.rglob("*.proto"))]
+    if toolchains.has_services(folder):
+        remedy = "install Debian's protobuf-compiler-grpc-java-plugin and libgrpc-java"
+        command += toolchains.stub_flags(toolchains.require("grpc_java_plugin", remedy), output)
     done = subprocess.run(command, capture_output=True, text=True)
     return [done.stderr.strip() or "protoc failed"] if done.returncode else []
 

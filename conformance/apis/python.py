@@ -1,6 +1,7 @@
-"""Python: `--python_out`, imported with the installed runtime."""
+"""Python: `--python_out` and gRPC's plugin, imported with the installed runtime."""
 
 import importlib
+import inspect
 import multiprocessing
 import subprocess
 import sys
@@ -20,9 +21,10 @@ def _generate(folder):
     schemas = sorted(folder.rglob("*.proto"))
     # The runtime has no module for the features of other languages.
     features = sorted({path for schema in schemas for path in _feature_files(schema.read_text())})
-    done = subprocess.run(
-        [toolchains.protoc(), *roots, f"--python_out={folder}", *schemas, *features], capture_output=True, text=True
-    )
+    flags = [f"--python_out={folder}"]
+    if toolchains.has_services(folder):
+        flags += toolchains.stub_flags(toolchains.grpc_prefix() / "bin/grpc_python_plugin", folder)
+    done = subprocess.run([toolchains.protoc(), *roots, *flags, *schemas, *features], capture_output=True, text=True)
     return [done.stderr.strip()] if done.returncode else []
 
 
@@ -40,11 +42,24 @@ def _load(folder):
         for schema in folder.rglob("*.proto"):
             module = importlib.import_module(".".join(schema.relative_to(folder).with_suffix("").parts) + "_pb2")
             names.update(_listed(module, module.__name__, vars(module)))
+            if toolchains.has_services(folder):
+                names.update(_stubs(importlib.import_module(f"{module.__name__}_grpc")))
     except Exception as error:
         return Api([repr(error)], set())
     finally:
         sys.path.remove(str(folder))
     return Api([], names)
+
+
+def _stubs(module):
+    """Each class with the RPCs that its functions name, so that one which another hides counts as lost."""
+    for name, value in vars(module).items():
+        if inspect.isfunction(value):
+            yield f"{module.__name__}.{name}"
+        for member in vars(value) if inspect.isclass(value) else ():
+            if function := getattr(getattr(value, member, None), "__code__", None):
+                paths = [it for it in function.co_consts if isinstance(it, str) and it.startswith("/")]
+                yield from (f"{module.__name__}.{name}.{member} {path}" for path in paths or [""])
 
 
 def _listed(holder, prefix, attributes):
