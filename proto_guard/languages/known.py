@@ -40,7 +40,7 @@ KNOWN: Final = (
         "cpp", "C++", ["cpp"], "cc_", imports_by_file=True,
         plugins=["cpp"], generated=[".pb.cc"],
         manifests=["CMakeLists.txt", "BUILD.gn", *_BAZEL],
-        dependency=r"(?i)protousageerate|find_package\(\s*protobuf|--cpp_out|\bcc_proto_library|proto_library\.gni",
+        dependency=r"(?i)protobuf_generate|find_package\(\s*protobuf|--cpp_out|\bcc_proto_library|proto_library\.gni",
     ),
     Language(
         "typescript", "TypeScript", ["typescript"], "jstype",

@@ -22,6 +22,7 @@ BUF_GEN = "version: v2\nplugins:\n  - remote: buf.build/protocolbuffers/{}:v35.1
         ({"buf.gen.yaml": BUF_GEN.format("python")}, "", [], ["warning"]),
         ({"gen/depot.pb.cc": ""}, "", [], ["error"]),
         ({"CMakeLists.txt": "find_package(Protobuf REQUIRED)", "gen/depot.pb.go": ""}, "", [], ["error"]),
+        ({"CMakeLists.txt": "protobuf_generate(TARGET depot)"}, "", [], ["error"]),
         ({"gen/depot.pb.go": ""}, "", [], []),
         ({"gen/depot.pb.go": ""}, "option cc_enable_arenas = true;", [], ["error"]),
         ({"go.mod": "require google.golang.org/protobuf v1.36.11"}, "", [], []),
