@@ -7,11 +7,9 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
-from proto_guard.quick import regex
-
 Progress = Callable[[str], None]  # told how far the work is, and "" when it is done
 
-_CONTROLS = regex("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 2.0
 
 

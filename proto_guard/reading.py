@@ -7,9 +7,9 @@ import os
 import stat
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.errors import Unreadable
-from proto_guard.quick import NamedTuple
 
 MIB = 2**20
 _PIPE_SECONDS = 60

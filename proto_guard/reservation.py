@@ -1,6 +1,6 @@
 """The one edit that proto-guard makes to a schema."""
 
-from proto_guard.quick import NamedTuple
+from typing import NamedTuple
 
 Span = tuple[int, int]  # both ends included
 

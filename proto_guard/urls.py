@@ -1,14 +1,14 @@
 """Keeps the credentials in a URL out of what is printed or written."""
 
-from proto_guard.quick import regex
+import re
 
 # A path that was made of a URL has one slash left. A password may hold a slash, and a port is no password.
-_USER = regex(r"(?<=\w\w:/)(/?)(?!/|git@[^\s@]*(?:/|\s|$))(?:[^\s/:]*:(?!\d+/)\S*|[^\s/]*)@")
+_USER = re.compile(r"(?<=\w\w:/)(/?)(?!/|git@[^\s@]*(?:/|\s|$))(?:[^\s/:]*:(?!\d+/)\S*|[^\s/]*)@")
 # As scp writes it, or with the scheme left out.
-_BARE_USER = regex(
+_BARE_USER = re.compile(
     r"""(?<![^\s'"`=])(?!git@[^\s@]*:)(?:[^\s/'"`:=]+:[^\s/]*@(?=[\w.-]+[:/])|[^\s/'"`=]+@(?=[\w.-]+:[^\s\d]))"""
 )
-_QUERY = regex(r"""((?:(?<=\w\w:/)|(?<!\S)(?:git@)?[\w-]+\.[\w.-]+:)[^\s?]+)\?\S*?(?=['"`]?[:,;]?(?:\s|$))""")
+_QUERY = re.compile(r"""((?:(?<=\w\w:/)|(?<!\S)(?:git@)?[\w-]+\.[\w.-]+:)[^\s?]+)\?\S*?(?=['"`]?[:,;]?(?:\s|$))""")
 
 
 def without_credentials(text: str) -> str:

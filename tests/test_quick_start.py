@@ -1,56 +1,12 @@
 """What makes the command start quickly changes nothing that it does."""
 
-import copy
 import hashlib
-import pickle
-import re
 import sys
-import typing
 
 import pytest
 from support import proto, run
 
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.sources.snapshot import content_id
-
-
-def crate_class(base):
-    class Crate(base):
-        """Holds things."""
-
-        label: str
-        qty: int = 1
-
-        @property
-        def double(self):
-            return 2 * self.qty
-
-        def __str__(self):
-            return self.label
-
-    return Crate
-
-
-class Lid(NamedTuple):
-    colour: str
-
-
-def traits(kind):
-    crate = kind("tea")
-    of_class = kind._fields, kind._field_defaults, kind.__doc__, kind.__module__, typing.get_type_hints(kind)
-    return of_class, crate, repr(crate), str(crate), crate._replace(qty=4).double, hasattr(crate, "__dict__")
-
-
-def test_a_named_tuple_is_like_the_standard_one():
-    assert traits(crate_class(NamedTuple)) == traits(crate_class(typing.NamedTuple))
-    assert type(pickle.loads(pickle.dumps(Lid("red")))) is type(copy.deepcopy(Lid("red"))) is Lid
-
-
-def test_a_pattern_is_compiled_at_its_first_use():
-    assert regex("a+", re.IGNORECASE).findall("Aa b a") == ["Aa", "a"]
-    unclosed = regex("(")
-    with pytest.raises(re.error):
-        unclosed.search("")
 
 
 @pytest.mark.parametrize("algorithm", ["sha1", "sha256"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from proto_guard.audit.timeline import Timeline
 from proto_guard.audit.uses import STRICT, Keys, with_use
@@ -17,7 +18,6 @@ from proto_guard.events.event import Event
 from proto_guard.files import SCHEMA_PATTERNS
 from proto_guard.findings.finding import Finding
 from proto_guard.history.definitions import PastDefinitions
-from proto_guard.quick import NamedTuple
 
 DEFAULT, CONFIGURED = "default", "yours"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from proto_guard.audit.deletions import Deletions
 from proto_guard.checker.freed import note_uncompiled, own_schemas
@@ -14,7 +15,6 @@ from proto_guard.findings.finding import Verdict
 from proto_guard.findings.safe_changes import is_marked_deprecated
 from proto_guard.history.deprecation import Shipping
 from proto_guard.history.tags import series
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Request, compile_together
 from proto_guard.schema.model import Element, File
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatchcase
 
 from proto_guard.checker.workspace import Workspace
@@ -11,12 +12,11 @@ from proto_guard.edits.settings import Value, with_keys
 from proto_guard.files import OWN_FILE
 from proto_guard.history.releases import TAGS
 from proto_guard.history.tags import series
-from proto_guard.quick import regex
 from proto_guard.schema.text import tidy, without_comments
 
 Keys = dict[str, Value | None]  # of the configuration; None unsets one
 STRICT: Keys = {"level": None, "readers": None, "shipped": None}
-_ROUTE = regex(rb"option\s*\(\s*\.?google\.api\.http\s*\)")
+_ROUTE = re.compile(rb"option\s*\(\s*\.?google\.api\.http\s*\)")
 
 
 def keys_by_use(workspace: Workspace) -> dict[str, Keys]:

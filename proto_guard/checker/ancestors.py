@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from posixpath import basename
+from typing import NamedTuple
 
 from proto_guard.checker.relevance import difference
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Request, compile_together
 from proto_guard.schema.outline import Outline
 from proto_guard.schema.text import tidy

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.approvals import Approvals
 from proto_guard.checker.breaches import Breaches, breaches_of
@@ -14,7 +15,6 @@ from proto_guard.config.settings import Waiver
 from proto_guard.findings.safe_changes import is_deprecated
 from proto_guard.findings.weighing import Weight, is_error, weigh_in_both_homes
 from proto_guard.history.steps import Steps
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
 
 

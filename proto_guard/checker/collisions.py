@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.workspace import Workspace
 from proto_guard.findings.finding import Finding
 from proto_guard.languages.renaming import folded
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
 from proto_guard.schema.model import Element, Field, File, Method, Oneof
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.checker.plan import Comparison
 from proto_guard.findings.finding import Finding
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
 from proto_guard.schema.model import Element, EnumValue, Field, File, Message, Reserving
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from proto_guard.checker.workspace import Workspace
 from proto_guard.history.numbers import EveryNumber
-from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.rules.retiring import is_free
 from proto_guard.schema.compiler import Request, compile_together

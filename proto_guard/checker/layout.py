@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from proto_guard.checker.workspace import Workspace
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import Resolver
 from proto_guard.sources.snapshot import Snapshot

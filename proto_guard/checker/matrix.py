@@ -6,6 +6,7 @@ import glob
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.checker.baselines import resolve_baselines
@@ -22,7 +23,6 @@ from proto_guard.config.settings import Lineage
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.readability import Matrix
 from proto_guard.history.tags import series, version_order
-from proto_guard.quick import NamedTuple
 from proto_guard.report.phrases import baseline_names
 
 

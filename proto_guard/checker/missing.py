@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.errors import CannotJudge
 from proto_guard.files import BUF_FILES
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.imports import Resolver
 from proto_guard.schema.model import Element, File, Message
@@ -17,7 +17,7 @@ from proto_guard.sources.snapshot import Snapshot
 
 _NAMED = 3
 _INCLUDE = 'include = ["deps.binpb"]'
-_GO_MODULE = regex(r"[\w-]+(\.[\w-]+)+/")  # its import path starts with a host
+_GO_MODULE = re.compile(r"[\w-]+(\.[\w-]+)+/")  # its import path starts with a host
 
 
 def missing_imports(sides: Iterable[Compiler]) -> list[str]:

@@ -6,6 +6,7 @@ That is at any level, since a flag or a later configuration may ask for a strict
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.checker.approvals import Approvals
@@ -18,7 +19,6 @@ from proto_guard.checker.waivers_in_force import added_since
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.settings import Waiver
 from proto_guard.history.releases import Releases
-from proto_guard.quick import NamedTuple
 from proto_guard.waivers.reading import subject
 
 

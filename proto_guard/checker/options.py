@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.levels import JsonReaders, Level, Readers, Severity
-from proto_guard.quick import NamedTuple
 
 DEFAULT_TIMEOUT = 10.0
 

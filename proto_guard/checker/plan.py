@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.checker.layout import layout_change
 from proto_guard.checker.lineages import version_paths
@@ -26,7 +26,6 @@ from proto_guard.diff.neighbours import Neighbours
 from proto_guard.errors import CannotJudge
 from proto_guard.events.event import Incoming
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.sources.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot
 

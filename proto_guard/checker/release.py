@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from proto_guard.checker.changelog import since_baselines
 from proto_guard.checker.check import check
 from proto_guard.checker.relevance import difference
@@ -11,7 +13,6 @@ from proto_guard.events.event import Event
 from proto_guard.findings.finding import Verdict
 from proto_guard.history.graph import descends_from
 from proto_guard.history.tags import is_prerelease, looks_like_a_version, numbers_of, series, version_order
-from proto_guard.quick import NamedTuple
 
 
 class Release(NamedTuple):

@@ -6,11 +6,10 @@ import contextlib
 import posixpath
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.files import BUF_FILES, BUF_TEMPLATES, OPTIONS_SUFFIX, OWN_FILE, PYPROJECT, path_inside
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository, Touched
 
 # Most commits end in `can_concern`, so what it seldom needs is imported where it does.

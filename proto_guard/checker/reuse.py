@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.workspace import Workspace
@@ -12,7 +12,6 @@ from proto_guard.diff.element_events import Added, ElementEvent, Kept
 from proto_guard.diff.pairing import with_nested
 from proto_guard.history.numbers import Clash, Locations, Numbers
 from proto_guard.history.releases import TAGS, Releases
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach, breach_of
 from proto_guard.rules.retiring import (
     NUMBER_REUSED,

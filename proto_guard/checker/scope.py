@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.layout import layout_change
 from proto_guard.checker.lost_imports import lost_import
@@ -10,7 +11,6 @@ from proto_guard.checker.relevance import difference
 from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.importers import ImportIndex
 from proto_guard.diff.reach import reached_by
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.compiler import Compiler, Request, compile_together
 from proto_guard.schema.model import File
 from proto_guard.schema.text import is_template, tidy

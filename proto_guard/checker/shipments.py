@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from posixpath import basename
+from typing import NamedTuple
 
 from proto_guard.checker.layout import remanaged
 from proto_guard.checker.plan import Comparison
@@ -21,7 +22,6 @@ from proto_guard.findings.weighing import is_error
 from proto_guard.history.definitions import PastDefinitions
 from proto_guard.history.graph import commits_between
 from proto_guard.history.releases import Fork, Releases, ShippedRef
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Location, Message, Method
 from proto_guard.schema.numbering import Numbering

@@ -10,10 +10,9 @@ from proto_guard.checker.relevance import difference
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import is_within
-from proto_guard.quick import regex
 from proto_guard.schema.compiler import Compiler
 
-_VERSION = regex(r"\d+(?:[a-z]+\d*)?")
+_VERSION = re.compile(r"\d+(?:[a-z]+\d*)?")
 
 
 def note_templates(workspace: Workspace, paths: Collection[str]) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.checker.options import Options
 from proto_guard.errors import CannotJudge
 from proto_guard.events.event import Incoming
 from proto_guard.files import path_inside
-from proto_guard.quick import NamedTuple
 from proto_guard.reading import DESCRIPTOR_SET, read_whole
 from proto_guard.sources.described import DescribedSnapshot, ServerSnapshot, is_server, read_descriptor_set
 from proto_guard.sources.snapshot import FolderSnapshot, LoneFileSnapshot, Snapshot

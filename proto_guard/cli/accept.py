@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.checker.baselines import baselines_to_check
@@ -21,7 +22,6 @@ from proto_guard.errors import CannotJudge, suggestion
 from proto_guard.files import OWN_FILE, inside
 from proto_guard.findings.finding import Finding
 from proto_guard.findings.groups import grouped
-from proto_guard.quick import NamedTuple
 from proto_guard.report.phrases import count
 from proto_guard.rules import RULES
 from proto_guard.sources.snapshot import DiskSnapshot

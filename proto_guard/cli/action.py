@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.checker.baselines import bases, compares_with_base
 from proto_guard.checker.check import check
@@ -25,7 +26,6 @@ from proto_guard.errors import CannotJudge, sparing_the_verdict
 from proto_guard.events.detection import detect
 from proto_guard.files import write_atomically
 from proto_guard.findings.finding import Verdict
-from proto_guard.quick import NamedTuple
 from proto_guard.report import github, markdown, render, sarif
 from proto_guard.report.markup import with_commands
 from proto_guard.report.phrases import summary

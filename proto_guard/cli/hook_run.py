@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.baselines import baselines_to_check, bases
 from proto_guard.checker.check import check
@@ -18,7 +19,6 @@ from proto_guard.errors import CannotJudge
 from proto_guard.events.detection import is_under_pre_commit
 from proto_guard.events.event import Event
 from proto_guard.findings.finding import Verdict
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository
 
 _NO_BASE = (

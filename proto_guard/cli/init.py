@@ -34,7 +34,6 @@ from proto_guard.init.survey import Account, account, as_set_up, judged_paths, s
 from proto_guard.init.texts import PLACEHOLDER, Survey
 from proto_guard.init.use import brief_table, with_use_set
 from proto_guard.levels import USES
-from proto_guard.quick import regex
 from proto_guard.report.phrases import count
 from proto_guard.sources.git import Repository
 from proto_guard.sources.snapshot import Snapshot
@@ -44,7 +43,7 @@ if TYPE_CHECKING:
     from proto_guard.fixtures.plan import Plan
 
 WORKFLOW = ".github/workflows/proto-guard.yml"
-_RUNS_US = regex(rb"^[^#\n]*(?:uses:.*proto-guard|proto-guard (?:check|hook))", re.MULTILINE)
+_RUNS_US = re.compile(rb"^[^#\n]*(?:uses:.*proto-guard|proto-guard (?:check|hook))", re.MULTILINE)
 
 
 def run(fixtures: bool, owners: Sequence[str] | None, use: str | None) -> int:

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from proto_guard.console import printable
 from proto_guard.findings.finding import Verdict
-from proto_guard.quick import regex
 from proto_guard.report.phrases import place
 
 _DEVICE = "CON" if os.name == "nt" else "/dev/tty"
 _SHOWN = 5
-_PRE_COMMIT = regex(rb"(.*/|-m)?(pre[-_]commit|prek)")  # a word of its command line
+_PRE_COMMIT = re.compile(rb"(.*/|-m)?(pre[-_]commit|prek)")  # a word of its command line
 _WRAPPERS = 3  # the processes, such as `uv run` or a shell, that may stand between pre-commit and the hook
 
 

@@ -6,12 +6,12 @@ import bisect
 import posixpath
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.config.buf_rules import Choice, expand, translate
 from proto_guard.config.globs import is_within
 from proto_guard.config.policy import Policy
 from proto_guard.config.table import Table
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.snapshot import Snapshot
 
 _BREAKING_KEYS = ("use", "except", "ignore", "ignore_only", "ignore_unstable_packages", "disable_builtin")

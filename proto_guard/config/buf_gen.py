@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from proto_guard.config.buf import is_on, joined
 from proto_guard.config.buf_yaml import parse_buf_yaml
@@ -11,7 +12,6 @@ from proto_guard.config.globs import is_within
 from proto_guard.config.table import Table, normal_path
 from proto_guard.files import decode_text
 from proto_guard.languages.usage import languages_of_template
-from proto_guard.quick import NamedTuple
 
 # The keys of v1, and the option that `except` switches off for a module.
 _V1_KEYS = {

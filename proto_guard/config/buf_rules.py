@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from proto_guard.config.policy import Policy, Selector
 from proto_guard.levels import RANK, Level
-from proto_guard.quick import NamedTuple
 
 CATEGORIES: dict[str, Level] = {
     "FILE": "source",

@@ -4,11 +4,9 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from proto_guard.quick import regex
-
-_WILDCARD = regex(r"((?:\*\*/?|\*)+|\?|\[!?[\w-]+\])")  # a run of stars is one
+_WILDCARD = re.compile(r"((?:\*\*/?|\*)+|\?|\[!?[\w-]+\])")  # a run of stars is one
 # pathspec tries every way to share a path among these, so its time grows with the path's length to that power.
-_AMBIGUOUS = regex(r"(?:\*\*/?)+|\*(?=[^/]*\*)")
+_AMBIGUOUS = re.compile(r"(?:\*\*/?)+|\*(?=[^/]*\*)")
 _MOST_AMBIGUOUS = 3
 
 

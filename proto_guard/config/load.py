@@ -28,7 +28,6 @@ from proto_guard.files import (
 )
 from proto_guard.languages.known import LANGUAGES
 from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES
-from proto_guard.quick import regex
 from proto_guard.reading import CONFIGURATION, read_whole
 from proto_guard.sources.described import is_server
 from proto_guard.sources.snapshot import Snapshot
@@ -55,7 +54,7 @@ _ROOT_KEYS = (
 _KEYS = (*_POLICY_KEYS, "roots", "include", "exclude", "override", "lineage", *_ROOT_KEYS)
 _MAX_KEY_PARTS = 64  # tomllib's time and memory grow with the square of their number
 _LONG_KEY = r"""(?m)(?:^|^[ \t]*\[\[?|[{,])(?:[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*\.){%d}"""
-_OUR_TABLE = regex(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
+_OUR_TABLE = re.compile(rb"""(^|\r)[ \t]*((\[+\s*)?tool\s*\.\s*)?["']?proto-guard["']?\s*[].=]""", re.MULTILINE)
 
 
 def load_settings(base: Path, read: Callable[[str], bytes | None], chosen: Path | None = None) -> Settings:

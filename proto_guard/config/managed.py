@@ -7,14 +7,13 @@ import copy
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.config.buf import TRUE, BufWorkspace
 from proto_guard.config.buf_gen import Rule, Template, read_template
 from proto_guard.config.globs import is_within
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.languages.usage import language_of_option
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.features import EDITION_2024
 from proto_guard.schema.model import File
 
@@ -26,8 +25,8 @@ _OPTIONS = (
 _SWITCHES = {"cc_enable_arenas": True, "java_multiple_files": True, "java_string_check_utf8": False}
 _OPTIMIZE_FOR = {"SPEED": 1, "CODE_SIZE": 2, "LITE_RUNTIME": 3}
 _JSTYPES = {"JS_NORMAL": 0, "JS_STRING": 1, "JS_NUMBER": 2}
-_VERSION = regex(r"v0*[1-9]\d*(test.*|(p0*[1-9]\d*)?(alpha|beta)(0*[1-9]\d*)?)?")
-_PHP_WORDS = regex(
+_VERSION = re.compile(r"v0*[1-9]\d*(test.*|(p0*[1-9]\d*)?(alpha|beta)(0*[1-9]\d*)?)?")
+_PHP_WORDS = re.compile(
     "abstract|and|array|as|bool|break|callable|case|catch|class|clone|const|continue|declare|default|die|do|echo|else"
     "|elseif|empty|enddeclare|endfor|endforeach|endif|endswitch|endwhile|eval|exit|extends|false|final|finally|float"
     "|fn|for|foreach|function|global|goto|if|implements|include|include_once|instanceof|insteadof|int|interface|isset"

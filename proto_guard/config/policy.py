@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.languages.known import without_aliases
 from proto_guard.levels import RANK, JsonReaders, Level, Readers
-from proto_guard.quick import NamedTuple
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 # A rule, and which of its options is meant: "" for all of them.

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from proto_guard.config.globs import Globs, is_within
 from proto_guard.config.policy import Layer, Policy
 from proto_guard.config.table import normal_path
 from proto_guard.levels import Severity
-from proto_guard.quick import NamedTuple
 
 if TYPE_CHECKING:
     from proto_guard.config.buf import BufWorkspace

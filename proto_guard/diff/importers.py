@@ -7,14 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.imports import Resolver, possible_names
 from proto_guard.schema.text import rough_header, tidy
 
-_EXTENDS_OPTIONS = regex(rb"extend\b[^{;]*Options\b")
-_WORD = regex(rb"\w+")
+_EXTENDS_OPTIONS = re.compile(rb"extend\b[^{;]*Options\b")
+_WORD = re.compile(rb"\w+")
 _FEW_WORDS = 12
 
 

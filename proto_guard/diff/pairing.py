@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.diff.element_events import Added, Deleted, ElementEvent, Kept
 from proto_guard.diff.files import definitions, likeness, pair_files, pair_nearest
@@ -14,7 +14,6 @@ from proto_guard.diff.neighbours import Neighbours
 from proto_guard.diff.usage import Identity, element_fields, enum_users, extensions_by_message
 from proto_guard.levels import Side
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.features import PROTO2
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Method
 from proto_guard.schema.option_libraries import GOGOPROTO

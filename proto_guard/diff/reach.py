@@ -8,18 +8,18 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 from proto_guard.diff.files import definitions
 from proto_guard.diff.importers import ImportIndex
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.compiler import Compiler
 from proto_guard.schema.model import Element, Enum, Field, File, Message
 from proto_guard.schema.runtime_versions import same_proto, visibility
 from proto_guard.schema.text import tidy
 
-_COMMENT = regex(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_OPEN_BY_DEFAULT = regex(rb"""\s*(?:syntax\s*=\s*["']proto3["']|edition\s*=)""")
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_OPEN_BY_DEFAULT = re.compile(rb"""\s*(?:syntax\s*=\s*["']proto3["']|edition\s*=)""")
 
 
 class Ripple(NamedTuple):

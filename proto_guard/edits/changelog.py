@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from proto_guard.edits.lines import insert_paragraph, lines_of
 from proto_guard.files import decode_text, encode_like
-from proto_guard.quick import regex
 
 _NEW_FILE = "# Schema changelog\n"
-_HEADING = regex(r"(?P<marks>#{1,6})\s+(?P<words>.*)")
-_UNDERLINE = regex(r"=+|-{2,}")
-_NAMES_A_RELEASE = regex(r"\d\.\d|^\W*(v?\d|unreleased)", re.IGNORECASE)
+_HEADING = re.compile(r"(?P<marks>#{1,6})\s+(?P<words>.*)")
+_UNDERLINE = re.compile(r"=+|-{2,}")
+_NAMES_A_RELEASE = re.compile(r"\d\.\d|^\W*(v?\d|unreleased)", re.IGNORECASE)
 
 
 def prepend_entry(name: str, data: bytes, entry: str) -> bytes:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-from proto_guard.quick import regex
-
-_LINE = regex(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 
 
 def lines_of(text: str) -> list[str]:

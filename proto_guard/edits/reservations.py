@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 
-from proto_guard.quick import regex
 from proto_guard.reservation import Reservation, Span
 from proto_guard.rules.retiring import members, reserved_name, span_text, subtract
 from proto_guard.schema.model import Element, Message, Reserving
 
-_IDENTIFIER = regex(r"[A-Za-z_][A-Za-z0-9_]*")
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _LONGEST_LIST = 80
 
 

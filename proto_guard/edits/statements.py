@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from proto_guard.edits.outline import Body, bodies
 from proto_guard.errors import CannotJudge
 from proto_guard.files import sniff_encoding, to_utf8
-from proto_guard.quick import regex
 from proto_guard.schema.text import comments
 
-_REST_OF_LINE = regex(rb"(?:[ \t\r\f\v;]|/\*(?:[^*]|\*(?!/))*\*/)*(?://[^\n]*)?\n")
-_INDENT = regex(rb"[ \t]*")
+_REST_OF_LINE = re.compile(rb"(?:[ \t\r\f\v;]|/\*(?:[^*]|\*(?!/))*\*/)*(?://[^\n]*)?\n")
+_INDENT = re.compile(rb"[ \t]*")
 
 
 def add_statements(path: str, data: bytes, additions: Mapping[str, Sequence[str]]) -> bytes:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.files import read_if_present, write_atomically
-from proto_guard.quick import NamedTuple
 
 
 class Edit(NamedTuple):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.history.releases import Releases
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.clone import Clone
 from proto_guard.sources.git import Branch, Repository
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import stat
 import threading
 import time
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
 from proto_guard.events.event import Event
 from proto_guard.events.push import push_event
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.sources.git import Repository
 from proto_guard.sources.listing import decode_path
 
-_LINE = regex(r".+ (?P<new>[0-9a-f]{40,64}) (?P<ref>\S+) (?P<old>[0-9a-f]{40,64})")
-_LINE_START = regex(r"refs/|\S+ [0-9a-f]{40}")
+_LINE = re.compile(r".+ (?P<new>[0-9a-f]{40,64}) (?P<ref>\S+) (?P<old>[0-9a-f]{40,64})")
+_LINE_START = re.compile(r"refs/|\S+ [0-9a-f]{40}")
 _SECONDS_FOR_A_PUSH = 60.0
 _SECONDS_IN_DOUBT = 2.0  # any other caller may hold a pipe open for ever
 _PASS_IT_ON = "let a pre-push hook read git's input (in lefthook, set `use_stdin: true`)"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.errors import CannotJudge
@@ -12,7 +13,6 @@ from proto_guard.events.event import Event, Incoming
 from proto_guard.history.graph import sure_merge_base
 from proto_guard.history.releases import Releases
 from proto_guard.history.tags import series, version_order
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.clone import Clone
 
 KINDS = {"merge-base": "origin/main", "latest": "v*", "tags": "v*"}  # each with an example

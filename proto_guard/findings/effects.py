@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from proto_guard.quick import NamedTuple
+from typing import NamedTuple
 
 
 class Sight(NamedTuple):

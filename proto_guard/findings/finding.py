@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from proto_guard.config.settings import Waiver
 from proto_guard.levels import Level, Readers, Severity, Side
-from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.waivers.reading import waiver_comment
 

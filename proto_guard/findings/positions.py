@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, File
 from proto_guard.schema.text import character_column
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from proto_guard.config.policy import Policy
 from proto_guard.findings.weighing import weigh
 from proto_guard.languages.usage import Usage
 from proto_guard.levels import RANK, JsonReaders, Level, Side
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
 

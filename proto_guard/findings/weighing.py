@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from proto_guard.config.policy import Policy
 from proto_guard.config.settings import Lineage, Settings
@@ -10,13 +12,12 @@ from proto_guard.languages.known import LANGUAGES
 from proto_guard.languages.usage import Usage, languages_shown_by
 from proto_guard.levels import RANK, Level, Readers, Severity
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.record import Harm
 from proto_guard.schema.model import File
 from proto_guard.sources.snapshot import Snapshot
 
-_UNSTABLE = regex(r"(^|\.)v\d+(test\w*|(p\d+)?(alpha|beta)\d*)$")
+_UNSTABLE = re.compile(r"(^|\.)v\d+(test\w*|(p\d+)?(alpha|beta)\d*)$")
 
 
 class Weight(NamedTuple):

@@ -12,11 +12,11 @@ import json
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
 from proto_guard.files import write_atomically
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Location
 from proto_guard.schema.numbering import Numbering, numberings
 from proto_guard.schema.text import tidy

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import dropwhile, takewhile
+from typing import NamedTuple
 
 from proto_guard.diff.files import definitions
 from proto_guard.history.definitions import PastDefinitions
 from proto_guard.history.releases import Releases
 from proto_guard.history.tags import is_prerelease, series
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Field, File, Location
 from proto_guard.schema.numbering import deprecated_names
 from proto_guard.schema.text import tidy

@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.history.definitions import PastDefinitions
 from proto_guard.history.graph import commits_between
 from proto_guard.history.releases import Releases
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Location
 from proto_guard.schema.numbering import Entry, Numbering
 from proto_guard.sources.git import Edit

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.history.graph import commits_between, with_descendants
 from proto_guard.history.tags import looks_like_a_version, version_order
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.sources.clone import Clone
 from proto_guard.sources.git import Branch
 
@@ -17,8 +18,8 @@ TRUNKS = ("main", "master", "trunk", "develop")
 RELEASE_WORDS = ("release", "releases", "stable", "prod", "production")
 UPSTREAM = "upstream"  # what a fork calls the repository that it came from
 TAGS = "tags:"
-_RELEASE_BRANCH = regex(rf"({'|'.join(RELEASE_WORDS)})(?![A-Za-z])")
-_VERSION_BRANCH = regex(r"v\d+|v?\d+(\.(\d+|x))+")
+_RELEASE_BRANCH = re.compile(rf"({'|'.join(RELEASE_WORDS)})(?![A-Za-z])")
+_VERSION_BRANCH = re.compile(r"v\d+|v?\d+(\.(\d+|x))+")
 
 
 class ShippedRef(NamedTuple):

@@ -6,13 +6,13 @@ nothing: it may have left again, and a move back often needs no waiver.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from proto_guard.config.settings import Waiver
 from proto_guard.diff.files import definitions
 from proto_guard.diff.pairing import with_nested
-from proto_guard.quick import regex
 from proto_guard.rules import RULES
 from proto_guard.rules.engine import Breach
 from proto_guard.rules.retiring import NUMBER_REUSED
@@ -22,7 +22,7 @@ from proto_guard.waivers.reading import plain_change
 
 Steps = tuple[Waiver, ...]  # in the order in which they were taken
 Has = Callable[[Location], bool]
-_ARROW = regex(r'(?P<label>[^"]*?: )?(?P<before>.*?) -> (?P<after>.*)')
+_ARROW = re.compile(r'(?P<label>[^"]*?: )?(?P<before>.*?) -> (?P<after>.*)')
 
 
 def _has_nothing(location: Location) -> bool:

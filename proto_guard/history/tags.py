@@ -2,13 +2,11 @@
 
 import re
 
-from proto_guard.quick import regex
-
 # A name may hold digits too, as in k8s-v1.2.0, so a number that starts a word is preferred.
-_MARKED_START = regex(r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)")
-_NUMBERS = regex(r"\d+(?:[._]\d+)*")
-_LATER = regex(r"[-._]?(post|patch|p\d|hotfix)|\+")
-_VERSION = regex(r"\d[._]\d|(?<![a-z])(v|r|rel|release|version)[-_/]?\d|^\d+$|\d{4}-\d\d", re.IGNORECASE)
+_MARKED_START = re.compile(r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)")
+_NUMBERS = re.compile(r"\d+(?:[._]\d+)*")
+_LATER = re.compile(r"[-._]?(post|patch|p\d|hotfix)|\+")
+_VERSION = re.compile(r"\d[._]\d|(?<![a-z])(v|r|rel|release|version)[-_/]?\d|^\d+$|\d{4}-\d\d", re.IGNORECASE)
 
 
 def looks_like_a_version(tag: str) -> bool:

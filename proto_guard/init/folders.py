@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.imports import Resolver
 
 _VENDORED = "vendored"
 _KINDS = {
-    _VENDORED: regex(r"_?vendor|third[_-]?party|3rd[_-]?party|node_modules"),
-    "examples": regex(r"_?examples?|samples?|demos?"),
-    "tests": regex(r"tests?|testing|__tests__|test[_-]?(?:data|protos?|fixtures)|(?:integration|e2e)[_-]?tests?"),
+    _VENDORED: re.compile(r"_?vendor|third[_-]?party|3rd[_-]?party|node_modules"),
+    "examples": re.compile(r"_?examples?|samples?|demos?"),
+    "tests": re.compile(r"tests?|testing|__tests__|test[_-]?(?:data|protos?|fixtures)|(?:integration|e2e)[_-]?tests?"),
 }
 _ALSO_PRODUCTS = ("vendor", "testing", "sample", "samples", "demo", "demos")
-_VERSION = regex(r"v\d+(?:p\d+)?(?:(?:alpha|beta)\d*)?")
+_VERSION = re.compile(r"v\d+(?:p\d+)?(?:(?:alpha|beta)\d*)?")
 _DOMAIN_ENDINGS = ("com", "org", "net", "io")
-_PATTERN_MARKS = regex(r"[*?\[\\]")
+_PATTERN_MARKS = re.compile(r"[*?\[\\]")
 
 
 class Folder(NamedTuple):

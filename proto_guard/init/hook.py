@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from proto_guard.config.pre_commit import hooks_table, parse_hooks, tables_under
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 
 HOOK_TYPES = "default_install_hook_types"
 _OUR_IDS = ("proto-guard", "proto-guard-check")

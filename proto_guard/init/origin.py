@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.sources.git import Repository
 from proto_guard.urls import without_credentials
 
-_ON_GITHUB = regex(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
-_ON_A_NETWORK = regex(r"(?i:https?|ssh|git)://|(?:git@[\w.-]+|[\w-]+\.[\w.-]+):")
+_ON_GITHUB = re.compile(r"(?:\w+://)?(?:[^@/]+@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_ON_A_NETWORK = re.compile(r"(?i:https?|ssh|git)://|(?:git@[\w.-]+|[\w-]+\.[\w.-]+):")
 
 
 class Origin(NamedTuple):

@@ -6,6 +6,7 @@ import os
 import shutil
 import textwrap
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from proto_guard.config.pre_commit import HOOKS, parse_hooks
 from proto_guard.errors import CannotJudge
@@ -14,7 +15,6 @@ from proto_guard.init import texts
 from proto_guard.init.hook import HOOK_TYPES, Hooks, with_entry, with_hook_types
 from proto_guard.init.origin import Origin
 from proto_guard.init.step import Step
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository
 
 _COMMIT, _MERGE, _PUSH = "pre-commit", "pre-merge-commit", "pre-push"

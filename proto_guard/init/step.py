@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-
-from proto_guard.quick import NamedTuple
+from typing import NamedTuple
 
 
 class Step(NamedTuple):

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.missing import missing_notice, unresolved_imports
 from proto_guard.checker.settings.loosening import unmatched_overrides
@@ -20,7 +21,6 @@ from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.texts import Survey, exclude_line
 from proto_guard.languages.known import OTHER
 from proto_guard.languages.usage import language_of_option
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.report.phrases import count
 from proto_guard.schema.compiler import Request, compile_together
 from proto_guard.sources.clone import Clone
@@ -35,7 +35,7 @@ _CODE = {
     "typescript": (".ts", ".tsx", ".js"), "csharp": (".cs",), "objc": (".m", ".mm"), "php": (".php",),
     "ruby": (".rb",), "swift": (".swift",), "rust": (".rs",), "dart": (".dart",), "c": (".c",),
 }  # fmt: skip
-_OPTION = regex(rb"option\s+(\w+)\s*=")
+_OPTION = re.compile(rb"option\s+(\w+)\s*=")
 
 
 class Account(NamedTuple):

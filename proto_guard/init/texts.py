@@ -6,11 +6,11 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from proto_guard.audit.uses import Keys
 from proto_guard.init.origin import Origin
 from proto_guard.levels import USES
-from proto_guard.quick import NamedTuple
 
 PLACEHOLDER = "OWNER/proto-guard"
 NEW_HOOKS = """\

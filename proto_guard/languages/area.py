@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from proto_guard.languages.generators import GENERATORS
 from proto_guard.languages.name_conflicts import Clash, Location, Loss, losses, new_clashes
@@ -11,7 +12,6 @@ from proto_guard.languages.names import Definition, Generator, Name
 from proto_guard.languages.renaming import element_at, other_names, renamed, value_prefix
 from proto_guard.languages.slices import akin_to
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, EnumValue, Field, File
 
 _MOST_SUSPECTS = 40  # each costs a copy of the file

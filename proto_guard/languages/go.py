@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from proto_guard.languages.go_spelling import (
     Member,
@@ -16,7 +17,6 @@ from proto_guard.languages.go_spelling import (
 )
 from proto_guard.languages.go_stubs import origins, stub_names
 from proto_guard.languages.names import Definition, Generator, Name
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, Field, File, Message, Oneof, as_text
 
 _OPEN, _HYBRID, _OPAQUE = "API_OPEN", "API_HYBRID", "API_OPAQUE"

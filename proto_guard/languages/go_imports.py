@@ -8,16 +8,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.diff.neighbours import Neighbours
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.languages.go import Package, imports_package, package_at, package_name_in
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.model import as_text
 from proto_guard.schema.sources import Source
 from proto_guard.schema.text import tokens
 
-_FOR_OPTIONS_ONLY = regex(rb"""\bimport\s+option\s*["']([^"']+)""")
+_FOR_OPTIONS_ONLY = re.compile(rb"""\bimport\s+option\s*["']([^"']+)""")
 
 
 class Node(NamedTuple):

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
-
-from proto_guard.quick import NamedTuple
+from typing import Final, NamedTuple
 
 
 class Language(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from proto_guard.languages.names import Name
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element
 
 Location = tuple[int, ...]

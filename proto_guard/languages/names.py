@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, File, Message, Service
 
 Definition = Message | Enum | Service

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf import message_factory, text_format
 
 from proto_guard.findings.effects import Sight
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.replay.columns import shown
 from proto_guard.replay.framings import Encoding, varint_at
 from proto_guard.replay.parsing import BINARY_ERRORS, Refusal, has_own_json_form, json_of
@@ -22,9 +22,9 @@ from proto_guard.schema.runtime import Runtime, is_map
 from proto_guard.schema.runtime_versions import is_repeated
 
 _VARINT, _FIXED64, _LENGTH, _START_GROUP, _END_GROUP, _FIXED32 = range(6)
-_SUBSCRIPT = regex(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
-_PATH_STEP = regex(r"\(([\w.]+)\)|(\w+)")
-_TEXT_POSITION = regex(r"^\d+:\d+ : ('.*': )?")  # in a part, so it is not the file's
+_SUBSCRIPT = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
+_PATH_STEP = re.compile(r"\(([\w.]+)\)|(\w+)")
+_TEXT_POSITION = re.compile(r"^\d+:\d+ : ('.*': )?")  # in a part, so it is not the file's
 _DEEPEST = 100  # as runtimes parse
 
 

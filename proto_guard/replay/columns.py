@@ -7,11 +7,10 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, count
 from operator import attrgetter, itemgetter, methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf import text_format
 
-from proto_guard.quick import NamedTuple
 from proto_guard.replay.counterparts import Same, element
 from proto_guard.schema.model import MAP_KEY, Field
 

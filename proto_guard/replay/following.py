@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.checker.plan import between
 from proto_guard.checker.versions import Version
@@ -11,7 +12,6 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.element_events import Added, Deleted, ElementEvent, Kept
 from proto_guard.diff.pairing import with_nested
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.replay.counterparts import pair_fields, reads_alike
 from proto_guard.replay.lookup import NoSuchMessage, find_message, message_named
 from proto_guard.schema.model import Element, File, Message, Method

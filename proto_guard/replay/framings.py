@@ -5,13 +5,13 @@ from __future__ import annotations
 import base64
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from proto_guard.files import sniff_encoding
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.reading import MIB
 
 Encoding = Literal["binary", "json", "text"]
@@ -21,7 +21,7 @@ CHUNK = 64 * 1024
 LARGEST = 256 * MIB  # of one message
 _TOO_LARGE = f"over {LARGEST // MIB} MiB, the limit for one message"
 _LONGEST_VARINT = 10
-_BLANKS = regex("[ \t\n\ufeff]*")
+_BLANKS = re.compile("[ \t\n\ufeff]*")
 # Where we are among JSON records, and where each character that may come next leads.
 _JSON_STEPS = {"top": {"{": "top", "[": "start"}, "start": {"{": "item", "]": "top"}}
 _JSON_STEPS |= {"item": {",": "comma", "]": "top"}, "comma": {"{": "item"}}

@@ -8,10 +8,9 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.reading import MIB, Limit, cannot_read
 from proto_guard.replay import framings
 from proto_guard.replay.framings import FRAMINGS, Damage, Encoding, Framing, varint_at

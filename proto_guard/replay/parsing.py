@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 
 from proto_guard.files import decode_text, to_utf8
-from proto_guard.quick import regex
 from proto_guard.replay.framings import Encoding
 from proto_guard.samples.scalars import FILES_WITH_JSON_FORM
 
@@ -18,7 +18,7 @@ NOT_JSON = "it is not JSON"  # starts a reason that quotes nothing of the messag
 BINARY_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 # The JSON and text parsers let these through for values of the wrong shape.
 _TEXT_ERRORS = (ValueError, TypeError, KeyError, AttributeError, OverflowError)
-_STRING_COMMENT_OR_CR = regex(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\r\n]*|\r\n?""")
+_STRING_COMMENT_OR_CR = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#[^\r\n]*|\r\n?""")
 
 
 class Refusal(Exception):

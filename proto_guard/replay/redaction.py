@@ -5,12 +5,12 @@ Bytes go to a field by number, and JSON and text by name. So a field is judged w
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
 from proto_guard.checker.workspace import Workspace
 from proto_guard.findings.effects import Sight
-from proto_guard.quick import regex
 from proto_guard.replay.counterparts import element
 from proto_guard.replay.lookup import mentioning, message_named
 from proto_guard.replay.parsing import NOT_JSON
@@ -21,7 +21,7 @@ from proto_guard.schema.model import Field, File, Message
 
 REDACTED = "<redacted>"
 WITHHELD = "the reason is not shown, as it may quote a debug_redact field"
-_STEP = regex(r'(\([\w.]+\)|\w+)(?:\[(?:"(?:[^"\\]|\\.)*"|\w+|-\d+)\])?(?:\.|$)')
+_STEP = re.compile(r'(\([\w.]+\)|\w+)(?:\[(?:"(?:[^"\\]|\\.)*"|\w+|-\d+)\])?(?:\.|$)')
 
 
 class Redaction:

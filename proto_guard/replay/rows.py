@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.findings.effects import Sight
-from proto_guard.quick import NamedTuple
 from proto_guard.replay.columns import Aligned, Column, shown
 
 

@@ -1,14 +1,14 @@
 """JUnit XML: one test case for each finding."""
 
+import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from proto_guard.console import printable
 from proto_guard.findings.finding import Finding, Verdict
-from proto_guard.quick import regex
 from proto_guard.report.phrases import account, summary
 
-_NOT_IN_XML = regex("[\ufffe\uffff]")  # `printable` has dealt with the rest
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")  # `printable` has dealt with the rest
 
 
 def render(verdict: Verdict) -> str:

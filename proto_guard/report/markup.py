@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 
 from proto_guard.console import printable
-from proto_guard.quick import regex
 
 Spelling = Callable[[str], str]  # `escape` or `code`; in plain text, `str`
 # An underscore inside a word is no emphasis, and field names are full of them.
-_SYNTAX = regex(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+>#=]|(?<=\s)#+$")
-_LIST_NUMBER = regex(r"^(\d+)([.)])(?=\s|$)")
+_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+>#=]|(?<=\s)#+$")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 # Hosts find mentions, references, links and emoji after rendering, where a backslash no longer protects them.
-_LINKED = regex(
+_LINKED = re.compile(
     r"@(?=[\w.-]|\\[_-])|#(?=\d)|:(?=//)|(?<![^\W_])(?:www(?=\.)|GH(?=-\d))"
     r"|:(?=[\w+-]*[a-z][\w+-]*:|[+-]1:)|(?<!\w):(?=100:|1234:)",
     re.IGNORECASE,

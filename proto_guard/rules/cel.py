@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.model import MAP_VALUE, Field, Message
 
-_TOKEN = regex(
+_TOKEN = re.compile(
     r"(?s)//[^\n]*"
     r"""|(?:[rR][bB]?|[bB][rR])(?P<raw>'{3}|"{3}|['"]).*?(?P=raw)"""
     r"""|[bB]?(?P<quote>'{3}|"{3}|['"])(?:\\.|[^\\])*?(?P=quote)"""

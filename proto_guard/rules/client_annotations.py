@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.diff.element_events import Kept
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.google_options import DEFAULT_HOST, hosts, records, text, texts
 from proto_guard.rules.record import CODE, NAME, Claim, Context, hazard, rule
 from proto_guard.schema.model import Element, Field, File, Message, Method, Service

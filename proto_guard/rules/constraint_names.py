@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.cel import Value, selections, value_of
 from proto_guard.rules.demands import Rules, as_list, as_rules, rules_of
 from proto_guard.schema.model import Element, File, Location, Message

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.constraint_types import NEVER_EMPTY_FORMATS
 from proto_guard.schema.model import Element, Field, Message
 from proto_guard.schema.options import option_anywhere
@@ -16,8 +15,8 @@ Rules = dict[str, Any]
 _NEVER_EMPTY = {"const", "prefix", "suffix", "contains", "len", "len_bytes", *NEVER_EMPTY_FORMATS}
 _HEADER_NAMES = ("KNOWN_REGEX_HTTP_HEADER_NAME", "HTTP_HEADER_NAME")
 # What RE2 spells otherwise than Python, and cannot bear on an empty text: which character is asked for, and flags.
-_ONE_CHARACTER = regex(r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[^AzbB]|\[\^?\]?(\[:\^?\w+:\]|\\.|[^\]\\])*\]")
-_FLAGS = regex(r"\(\?[imsU-]+\)")
+_ONE_CHARACTER = re.compile(r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[^AzbB]|\[\^?\]?(\[:\^?\w+:\]|\\.|[^\]\\])*\]")
+_FLAGS = re.compile(r"\(\?[imsU-]+\)")
 
 
 class Demand(NamedTuple):

@@ -7,11 +7,10 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.diff.element_events import Added, Deleted, ElementEvent, Kept, Pairing
 from proto_guard.diff.members import member_events
-from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.rules.carriers import carried, recarried
 from proto_guard.rules.encoding import json_form

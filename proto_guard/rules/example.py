@@ -2,9 +2,7 @@
 
 import re
 
-from proto_guard.quick import regex
-
-_FILE_MARK = regex(r"^// file: (.+)\n", re.MULTILINE)
+_FILE_MARK = re.compile(r"^// file: (.+)\n", re.MULTILINE)
 _RELEASE_MARK = "\n// then, in a later release:\n"
 _TRUNK_MARK = "\n// meanwhile, on the trunk:\n"
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from proto_guard.quick import regex
 from proto_guard.schema.model import Element, Field, File, Location, Message
 
 _MASK = "google.protobuf.FieldMask"
-_READING_MASK = regex(r"read|response|return|view|select|output|projection")
-_WRITING_MASK = regex(r"update|write|patch")
-_READING_REQUEST = regex(r"(Batch)?(Get|List|Search|Query|Read|Find|Fetch|Lookup|Watch|Stream)(?![a-z])")
+_READING_MASK = re.compile(r"read|response|return|view|select|output|projection")
+_WRITING_MASK = re.compile(r"update|write|patch")
+_READING_REQUEST = re.compile(r"(Batch)?(Get|List|Search|Query|Read|Find|Fetch|Lookup|Watch|Stream)(?![a-z])")
 
 
 def masked_messages(files: Sequence[File], added: Collection[Location]) -> dict[Location, Field]:

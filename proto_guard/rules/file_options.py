@@ -6,11 +6,11 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from proto_guard.diff.element_events import Kept
 from proto_guard.languages import csharp, go, java
 from proto_guard.languages.usage import language_of_option
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_option
 from proto_guard.rules.managed_options import minding_managed_mode
 from proto_guard.rules.record import NAME, Claim, Context, Harm, rule

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from proto_guard.diff.element_events import Kept
 from proto_guard.diff.usage import element_fields
 from proto_guard.languages.usage import language_of_option
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.advice import set_feature, set_java_check, set_java_nesting, set_option, set_string_type
 from proto_guard.rules.file_options import changed
 from proto_guard.rules.managed_options import minding_managed_mode

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.diff.element_events import Added, Kept
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.google_options import records, text
 from proto_guard.schema.model import Method, Service
 from proto_guard.schema.options import both_values, option_anywhere

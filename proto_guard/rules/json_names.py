@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.diff.element_events import Added, Kept
 from proto_guard.diff.members import label_of
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.rules.held_names import mask_hazards
 from proto_guard.rules.record import CODE, FULL_NAME, NAME, Claim, Context, Harm, Probe, directions, hazard, probe, rule
 from proto_guard.schema.model import Field, Message

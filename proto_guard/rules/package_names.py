@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard.diff.neighbours import Neighbours
 from proto_guard.languages.generators import GENERATORS
@@ -14,24 +16,23 @@ from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.renaming import folded
 from proto_guard.languages.usage import languages_shown_by
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.name_areas import FileEdit
 from proto_guard.rules.record import Context
 from proto_guard.schema.model import File
 
 # Each starts with a fixed word, which lets the search skip ahead.
 _DECLARED = [
-    *(regex(rb"%s\s+(\w+)\s*[{=/]" % word) for word in (b"message", b"enum", b"service", b"group")),
-    regex(rb"""java_outer_classname\s*=\s*["'](\w+)"""),
+    *(re.compile(rb"%s\s+(\w+)\s*[{=/]" % word) for word in (b"message", b"enum", b"service", b"group")),
+    re.compile(rb"""java_outer_classname\s*=\s*["'](\w+)"""),
 ]
-_PACKAGES = regex(rb"package[\s=]([^;]{1,300};?[^;\n]{0,100})")
-_NAMESPACE = regex(rb"""csharp_namespace\s*=\s*["']([\w.]+)""")
-_PROTOBUF_PACKAGE = regex(rb"package\s+([\w.]+)\s*;")
-_DECLARES_MORE = [regex(rb"import\s+public\b"), regex(rb"extend\s+[\w.]+\s*\{")]  # than its text shows
+_PACKAGES = re.compile(rb"package[\s=]([^;]{1,300};?[^;\n]{0,100})")
+_NAMESPACE = re.compile(rb"""csharp_namespace\s*=\s*["']([\w.]+)""")
+_PROTOBUF_PACKAGE = re.compile(rb"package\s+([\w.]+)\s*;")
+_DECLARES_MORE = [re.compile(rb"import\s+public\b"), re.compile(rb"extend\s+[\w.]+\s*\{")]  # than its text shows
 _SUFFIXES = ("OrBuilder", "OuterClass", "Proto")
-_FIRST_WORD = regex(r"_*([^_.]*)")
-_NO_LETTER = regex(r"[\W_]")
-_VERSION = regex(r"[_.-]?(v?\d+((alpha|beta)\d*)?|old|new|legacy|copy)(?=[_.-])")
+_FIRST_WORD = re.compile(r"_*([^_.]*)")
+_NO_LETTER = re.compile(r"[\W_]")
+_VERSION = re.compile(r"[_.-]?(v?\d+((alpha|beta)\d*)?|old|new|legacy|copy)(?=[_.-])")
 _ANY = ""  # the stem of a file that may declare anything
 _FEW_SEARCHES = 6
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from proto_guard.diff.element_events import Added, Kept, Pairing
 from proto_guard.levels import Level, Side
-from proto_guard.quick import NamedTuple
 from proto_guard.reservation import Reservation
 from proto_guard.samples.values import Value
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, Message

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename, dirname, join
+from typing import NamedTuple
 
 from proto_guard.diff.element_events import Deleted, Kept, Pairing
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.google_options import host_of
 from proto_guard.rules.http_option import Route, arriving_routes, routes_of
 from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard
@@ -16,9 +17,9 @@ from proto_guard.rules.url_patterns import ONE, Pattern, covers, pattern_of, sha
 from proto_guard.schema.model import Element, File, Method, Service
 
 _OPTION_WORDS = ("api.http", "(http)")  # the ways to name google.api.http
-_PATH = regex(rb"""(?:\b(?:get|put|post|delete|patch|path)\s*[:=]\s*)(["'])(/[^"'\\\n]*)\1\s*(?=[\w;,}>])""")
-_PATH_KEY = regex(rb"""\b(?:get|put|post|delete|patch|path)\s*(?:/[/*]|[:=]\s*["'/])""")
-_VERSION = regex(r"v\d\w*")
+_PATH = re.compile(rb"""(?:\b(?:get|put|post|delete|patch|path)\s*[:=]\s*)(["'])(/[^"'\\\n]*)\1\s*(?=[\w;,}>])""")
+_PATH_KEY = re.compile(rb"""\b(?:get|put|post|delete|patch|path)\s*(?:/[/*]|[:=]\s*["'/])""")
+_VERSION = re.compile(r"v\d\w*")
 
 
 class _Binding(NamedTuple):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from proto_guard.quick import NamedTuple, regex
+import re
+from typing import NamedTuple
 
 ONE, MANY = "*", "**"
 _WILDCARDS = (ONE, MANY)
-_VARIABLE = regex(r"{[^}=]*(?:=([^}]*))?}")
+_VARIABLE = re.compile(r"{[^}=]*(?:=([^}]*))?}")
 
 
 class Pattern(NamedTuple):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from proto_guard.console import Progress, no_progress
 from proto_guard.errors import CannotJudge
 from proto_guard.interrupts import uninterrupted
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.batches import Batch, plan
 from proto_guard.schema.imports import ImportPaths, Resolver
 from proto_guard.schema.model import File
@@ -24,7 +24,7 @@ _NO_GAPS = Gaps()
 _MAX_RUNS = 8
 _SLOW_BATCH_BYTES = 1_000_000
 _LEGACY_ENUM_NAMES = "if you ignore case and strip out the enum name prefix"
-_CLASH = regex(r"is already defined|has already been used")
+_CLASH = re.compile(r"is already defined|has already been used")
 
 
 class Managed(Protocol):

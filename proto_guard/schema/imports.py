@@ -7,10 +7,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.sources import DescribedSource, Source, installed
 from proto_guard.sources.snapshot import Reader, Snapshot
 

@@ -1,16 +1,16 @@
 """What is refused before protoc sees it, because protoc would crash on it or take minutes."""
 
+import re
 from itertools import accumulate
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import regex
 from proto_guard.schema.text import tokens
 
 MAX_NESTING = 64
 _OPEN, _CLOSE = b"{[<", b"}]>"
 _STEPS = bytes(1 if byte in _OPEN else 255 for byte in range(256))
 _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _OPEN + _CLOSE)
-_LONG_OPTION_PATH = regex(rb"\)(?:\.\w+){%d}" % MAX_NESTING)
+_LONG_OPTION_PATH = re.compile(rb"\)(?:\.\w+){%d}" % MAX_NESTING)
 
 
 def check_nesting(path: str, text: bytes) -> None:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.text import joined, without_comments
 
 _END_OF_A_DEFINITION = b"\n}\n"
-_DELIMITER = regex(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][{};]""")
-_PACKAGE = regex(r"package\s+([\w.\s]+)")
-_OPENING = regex(r"(?:(?:export|local)\s+)?(message|enum|service|oneof)\s+(\w+)")
+_DELIMITER = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[][{};]""")
+_PACKAGE = re.compile(r"package\s+([\w.\s]+)")
+_OPENING = re.compile(r"(?:(?:export|local)\s+)?(message|enum|service|oneof)\s+(\w+)")
 _NUMBER = r"-?\s*(?:0[xX][0-9a-fA-F]{1,8}|[0-9]{1,12})"
-_NUMBERED = regex(rf"(?:(repeated|optional|required)\s+)?(?:([^=]*?)\s*)(?<!\w)(\w+)\s*=\s*({_NUMBER})")
-_RANGE = regex(rf"(?<![\w\"'])({_NUMBER})(?:\s+to\s+({_NUMBER}|max))?")
-_RPC = regex(r"rpc\s+(\w+)")
-_DEPRECATED = regex(r"(?:^option |[\[,] ?)deprecated ?= ?true\b")
-_QUALIFIER = regex(r"\s|\w*\s*\.")
+_NUMBERED = re.compile(rf"(?:(repeated|optional|required)\s+)?(?:([^=]*?)\s*)(?<!\w)(\w+)\s*=\s*({_NUMBER})")
+_RANGE = re.compile(rf"(?<![\w\"'])({_NUMBER})(?:\s+to\s+({_NUMBER}|max))?")
+_RPC = re.compile(r"rpc\s+(\w+)")
+_DEPRECATED = re.compile(r"(?:^option |[\[,] ?)deprecated ?= ?true\b")
+_QUALIFIER = re.compile(r"\s|\w*\s*\.")
 _MAX = 2**31 - 1
 
 

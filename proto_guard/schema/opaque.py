@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from proto_guard.quick import regex
 from proto_guard.schema.model import OPAQUE_FOLDER
 from proto_guard.schema.outline import SCALARS, TypeUse
 from proto_guard.schema.text import joined, scopes
@@ -14,7 +13,7 @@ from proto_guard.schema.text import joined, scopes
 if TYPE_CHECKING:
     from proto_guard.schema.sources import Source
 
-_TYPE_NAME = regex(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_TYPE_NAME = re.compile(r"\.?[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 # Each has a package of its own, so no type that is written without a package comes from there.
 _OPTION_LIBRARIES = (
     "gogoproto/gogo.proto", "validate/validate.proto", "options/annotations.proto", "cosmos_proto/cosmos.proto",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from proto_guard.quick import regex
 from proto_guard.schema.limits import MAX_NESTING
 from proto_guard.schema.option_statements import Setting
 
@@ -13,12 +12,12 @@ from proto_guard.schema.option_statements import Setting
 Aggregate = dict[str, list["Written"]]
 Written = int | float | str | bytes | Aggregate
 
-_STEP = regex(r"\(([\w.]+)\)|(\w+)")
-_NAME = regex(rb"[A-Za-z_]\w*")
-_INTEGER = regex(rb"(?P<hex>0[xX][0-9a-fA-F]{1,16})|(?P<octal>0[0-7]{0,22})|[1-9]\d{0,19}")
-_FLOAT = regex(rb"((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fF]?")
-_BEFORE_EXPONENT_SIGN = regex(rb"[\d.]+[eE]")
-_ESCAPE = regex(
+_STEP = re.compile(r"\(([\w.]+)\)|(\w+)")
+_NAME = re.compile(rb"[A-Za-z_]\w*")
+_INTEGER = re.compile(rb"(?P<hex>0[xX][0-9a-fA-F]{1,16})|(?P<octal>0[0-7]{0,22})|[1-9]\d{0,19}")
+_FLOAT = re.compile(rb"((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fF]?")
+_BEFORE_EXPONENT_SIGN = re.compile(rb"[\d.]+[eE]")
+_ESCAPE = re.compile(
     rb"(?P<utf16>(?:\\u[0-9a-fA-F]{4})+)|\\U(?P<utf32>000[0-9a-fA-F]{5}|0010[0-9a-fA-F]{4})"
     rb"|\\[xX](?P<hex>[0-9a-fA-F]{1,2})|\\(?P<octal>[0-7]{1,3})|\\(?P<letter>[abfnrtv\\?'\"])"
 )

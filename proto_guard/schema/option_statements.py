@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from proto_guard.quick import NamedTuple
+from typing import NamedTuple
+
 from proto_guard.schema.text import tokens
 
 _OPENING, _CLOSING = (b"{", b"[", b"<"), (b"}", b"]", b">")

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import MAP_KEY, MAP_VALUE, Enum, Field, File, Message, as_text
 from proto_guard.schema.option_literals import NOT_FINITE, Aggregate, Written
 

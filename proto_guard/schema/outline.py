@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.text import Token, joined, tokens
 
 SCALARS = frozenset(

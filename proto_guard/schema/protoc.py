@@ -8,12 +8,11 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.interrupts import uninterrupted
 from proto_guard.leftovers import clear_leftovers, scratch_folder
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.sources import compiler_folder
 from proto_guard.schema.text import escaped
 
@@ -28,7 +27,7 @@ _ENTRY = "proto-guard-entry.proto"
 _CHILD = os.path.join(os.path.dirname(__file__), "protoc_child.py")
 # protoc spends a quarter of its time in glibc's malloc, and much less if that keeps freed blocks at hand.
 _TUNING = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=4000000"}
-_DIAGNOSTIC = regex(r"(.*?)(?::(\d+):(\d+))?: (.*)")
+_DIAGNOSTIC = re.compile(r"(.*?)(?::(\d+):(\d+))?: (.*)")
 
 
 class Diagnostic(NamedTuple):

@@ -8,13 +8,12 @@ import sys
 from collections.abc import Sequence
 
 from proto_guard.errors import Unreadable
-from proto_guard.quick import regex
 from proto_guard.schema.runtime_versions import UPGRADE_REMEDY
 
 # How a program ends by its own fault. Any other end was brought on it.
 _CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP")
 _WINDOWS_CRASHES = (3, 0xC0000005, 0xC00000FD, 0xC0000409)  # abort, access violation, stack overflow, fast fail
-_NO_MEMORY = regex(r"bad_alloc|^MemoryError|[Cc]annot allocate memory|failed to map segment", re.MULTILINE)
+_NO_MEMORY = re.compile(r"bad_alloc|^MemoryError|[Cc]annot allocate memory|failed to map segment", re.MULTILINE)
 _MORE_MEMORY = "give it more memory, or raise the limit (`ulimit -v`, or the container's)"
 
 

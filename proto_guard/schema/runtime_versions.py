@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.errors import Unreadable
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.features import PROTO2, PROTO3
 
 Release = tuple[int, ...]  # major and minor

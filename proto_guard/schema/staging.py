@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.batches import Batch
 from proto_guard.schema.imports import is_import_name
 from proto_guard.schema.sources import Source, installed

@@ -5,21 +5,21 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from proto_guard.files import to_utf8
-from proto_guard.quick import NamedTuple, regex
 
 _COMMENT = rb"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = rb""""[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
-_TOKEN = regex(rb"(%s)|%s|[\w.]+|\S" % (_COMMENT, _STRING), re.DOTALL)
-_COMMENT_OR_STRING = regex(rb"(%s)|%s" % (_COMMENT, _STRING), re.DOTALL)
-_NOT_CODE = regex(rb"(?://[^\n]*\s*)+|%s|%s" % (_COMMENT, _STRING), re.DOTALL)  # a run of comments is one
+_TOKEN = re.compile(rb"(%s)|%s|[\w.]+|\S" % (_COMMENT, _STRING), re.DOTALL)
+_COMMENT_OR_STRING = re.compile(rb"(%s)|%s" % (_COMMENT, _STRING), re.DOTALL)
+_NOT_CODE = re.compile(rb"(?://[^\n]*\s*)+|%s|%s" % (_COMMENT, _STRING), re.DOTALL)  # a run of comments is one
 _GAP = rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)"
 _STRINGS = rb"(?:(?:%s)%s*)+" % (_STRING, _GAP)
-_IMPORT = regex(rb"import%s*(?:(?P<how>public|weak|option)%s*)?(?P<name>%s);" % (_GAP, _GAP, _STRINGS))
-_PACKAGE = regex(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
+_IMPORT = re.compile(rb"import%s*(?:(?P<how>public|weak|option)%s*)?(?P<name>%s);" % (_GAP, _GAP, _STRINGS))
+_PACKAGE = re.compile(rb"package%s+([\w.][\w.\s]*)%s*;" % (_GAP, _GAP))
 _TEMPLATE_MARK = rb"@\w+@|%\w+%|\$[{(\w]|\{\{|\{%|<%|\bpackage\s+[\w.]*[{<]|^\s*#\s*(?:if|include|define)"
-_COMMENT_LINE = regex(rb"\n[ \t]*//[^\n]*")
+_COMMENT_LINE = re.compile(rb"\n[ \t]*//[^\n]*")
 _STARLESS_COMMENT_LINE = rb"\n[ \t]*//[^\n*\0]*(?=\n)"  # it cannot end a block comment, but is slower to find
 _TAB = ord("\t")
 

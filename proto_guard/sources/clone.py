@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from proto_guard import shell
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.git import Repository
 from proto_guard.sources.listing import decode_path
 

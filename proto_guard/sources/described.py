@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, diagnose_text, to_utf8
-from proto_guard.quick import regex
 from proto_guard.reading import DESCRIPTOR_SET, MIB
 from proto_guard.sources.snapshot import Snapshot, content_id
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-_OPTION_KEY = regex(rb'[{,]\s*"\[([\w.]+)\]"\s*:')
+_OPTION_KEY = re.compile(rb'[{,]\s*"\[([\w.]+)\]"\s*:')
 _EDITION_2024 = 1001
 _WRITE_AGAIN = "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`"
 

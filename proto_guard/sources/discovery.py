@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.git_process import Command
 from proto_guard.sources.git_program import AGE_PROBE, too_old
 from proto_guard.sources.listing import decode_path

@@ -10,14 +10,13 @@ from pathlib import Path, PurePosixPath
 from proto_guard.errors import Unreadable
 from proto_guard.files import diagnose_text, to_utf8
 from proto_guard.leftovers import scratch_folder
-from proto_guard.quick import regex
 from proto_guard.sources.git_process import Command
 from proto_guard.sources.listing import decode_path, encode_path
 
-_STATEMENT = regex(
+_STATEMENT = re.compile(
     rb"(?m)^[ \t]*(?:(?:syntax|edition)\s*=|(?:package|import|option|message|enum|service|extend)[ \t]+[\w\"'(.])"
 )
-_COMMENT = regex(rb"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _NO_FILTER = ("unspecified", "unset", "set")
 
 

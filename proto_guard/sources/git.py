@@ -10,11 +10,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from proto_guard.errors import Unreadable
 from proto_guard.files import OWN_FILE, read_if_present
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.reading import ANY_FILE
 from proto_guard.sources.discovery import locate
 from proto_guard.sources.git_process import Command, GitObject, ObjectReader
@@ -27,7 +26,7 @@ _INDEX = ("ls-files", "-s", "-z")
 _STAGED_SCHEMAS = (*_INDEX, "--", "*.proto", f"*/{OWN_FILE}")
 _MODIFIED = ("ls-files", "-z", "-v", "-c", "-m", "--")
 _UNTRACKED = ("ls-files", "-z", "-o", "--exclude-standard")
-_OPENING = regex(rb'= ?"(?:proto[23]|20\d\d)";')  # nearly every schema has it, and it is quickly found
+_OPENING = re.compile(rb'= ?"(?:proto[23]|20\d\d)";')  # nearly every schema has it, and it is quickly found
 _REPAIR = "run `git fsck`, and restore what it reports from a remote or from the reflog"
 
 

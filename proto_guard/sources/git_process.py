@@ -8,11 +8,10 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.errors import Unreadable
 from proto_guard.interrupts import uninterrupted
-from proto_guard.quick import NamedTuple
 from proto_guard.reading import ANY_FILE
 from proto_guard.sources.git_program import executable
 from proto_guard.sources.listing import encode_path

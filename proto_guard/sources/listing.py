@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from proto_guard.quick import NamedTuple
+from typing import NamedTuple
 
 FILE_LINK, SUBMODULE = "120000", "160000"
 

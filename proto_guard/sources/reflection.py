@@ -12,10 +12,9 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple, regex
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -28,7 +27,7 @@ MAX_TIMEOUT = 86_400
 _GRACE_SECONDS = 5
 _CHILD = "import sys; sys.path[:] = sys.argv[1:]; from proto_guard.sources.reflection_child import main; main()"
 _PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_ADDRESS = regex(r"(?P<scheme>grpcs?)://(?P<host>[\w.-]+|\[[\da-fA-F:.]+\]):(?P<port>\d{1,5})/?", re.ASCII)
+_ADDRESS = re.compile(r"(?P<scheme>grpcs?)://(?P<host>[\w.-]+|\[[\da-fA-F:.]+\]):(?P<port>\d{1,5})/?", re.ASCII)
 _TRANSPORT_KEYS = ("connection", "content-length", "content-type", "host", "te", "transfer-encoding", "user-agent")
 
 

@@ -23,7 +23,6 @@ from google.protobuf.message import DecodeError
 from grpc_reflection.v1alpha.reflection_pb2 import ExtensionRequest, ServerReflectionRequest, ServerReflectionResponse
 
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import regex
 from proto_guard.sources.reflection import MAX_BYTES, MAX_REQUESTS, Job, Reported, binary_value, too_slow
 
 _VERSIONS = ("v1", "v1alpha")
@@ -34,7 +33,7 @@ _DENIALS = ("UNAUTHENTICATED", "PERMISSION_DENIED")
 _USE_A_FILE = "give --against a descriptor set of what the server runs"
 _NODE_DECLINING = "Proto file not found: "  # as @grpc/reflection does
 _QUOTED_CHARACTERS = 300
-_CONNECTION_PREAMBLE = regex(r"^.*?last error: (?:[A-Z_]+: )?(?:ipv[46]:\S+: )?")
+_CONNECTION_PREAMBLE = re.compile(r"^.*?last error: (?:[A-Z_]+: )?(?:ipv[46]:\S+: )?")
 
 
 class _Declined(Exception):

@@ -12,16 +12,15 @@ from functools import cached_property, partial
 from proto_guard import shell
 from proto_guard.errors import CannotJudge, Unreadable, cannot_name
 from proto_guard.files import SCHEMA_PATTERNS, read_if_present
-from proto_guard.quick import regex
 from proto_guard.sources.git import DiskState, Repository
 from proto_guard.sources.listing import FILE_LINK, SUBMODULE, Listing, decode_path
 from proto_guard.sources.snapshot import DiskSnapshot, Reader, Snapshot, content_id, read_disk, walk
 
 _MAX_LINK_HOPS = 16
 _WATCHED = (*SCHEMA_PATTERNS, "*buf.yaml", "*buf.work.yaml", "*buf.mod", "*buf.work", "*proto-guard.toml")
-_VENDOR_FOLDER = regex(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
-_BUILD_FOLDER = regex(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
-_TOOLING_FOLDER = regex(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
+_VENDOR_FOLDER = re.compile(r"vendor|third.?party|3rd.?party|extern|deps|include|proto", re.IGNORECASE)
+_BUILD_FOLDER = re.compile(r"(^|/)(build|target|out|dist|bin|obj|gen|generated)/")  # holds stale copies
+_TOOLING_FOLDER = re.compile(r"(^|/)(node_modules|site-packages|bazel-[^/]*|\.?venv|\.tox|__pycache__)(/|$)")
 
 
 class Checkout:

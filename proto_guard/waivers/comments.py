@@ -6,11 +6,11 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, sniff_encoding, to_utf8
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.text import comments, tidy, tokens
 from proto_guard.waivers.reading import Written, inline_waivers, subject, waiver_comment, written_waivers
 

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from proto_guard.config.load import check_rule
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.rules.record import LISTENERS
 from proto_guard.schema.model import File
 from proto_guard.schema.text import Token, comments
 
 PLACEHOLDER = "REASON"
-_FILE = regex(r'[^"]*?\.proto(?!\S)')  # its path may hold spaces
-_MARK = regex(r"[\s/*]*proto-guard(?P<colon>\s*:|(?=\s+allow\s))(?P<text>.*?)(?:\*/)?\s*$")
+_FILE = re.compile(r'[^"]*?\.proto(?!\S)')  # its path may hold spaces
+_MARK = re.compile(r"[\s/*]*proto-guard(?P<colon>\s*:|(?=\s+allow\s))(?P<text>.*?)(?:\*/)?\s*$")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 # A change may quote a default, and a `--` or a run of spaces in there is part of it.
-_NAMED = regex(rf"{_QUOTED}|(?P<dashes>\s--(?=\s|$))")
-_WORD = regex(rf"{_QUOTED}|\S+")
+_NAMED = re.compile(rf"{_QUOTED}|(?P<dashes>\s--(?=\s|$))")
+_WORD = re.compile(rf"{_QUOTED}|\S+")
 
 
 class NamesAChange(Protocol):

@@ -11,10 +11,9 @@ from proto_guard.config.load import parse_toml
 from proto_guard.edits.lines import lines_of
 from proto_guard.errors import CannotJudge
 from proto_guard.files import decode_text, encode_like
-from proto_guard.quick import regex
 
 _STRING = r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*\''''
-_TOKEN = regex(rf"{_STRING}|#[^\r\n]*|\r*\n|\r|[][{{}}]", re.DOTALL)
+_TOKEN = re.compile(rf"{_STRING}|#[^\r\n]*|\r*\n|\r|[][{{}}]", re.DOTALL)
 
 
 def remove_allow_entries(name: str, data: bytes, indexes: Collection[int]) -> bytes:

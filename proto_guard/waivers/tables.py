@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,13 +13,12 @@ from proto_guard.config.load import parse_toml
 from proto_guard.edits.lines import insert_paragraph, line_end_of, lines_of
 from proto_guard.errors import CannotJudge
 from proto_guard.files import PYPROJECT, decode_text, encode_like, to_utf8
-from proto_guard.quick import regex
 from proto_guard.waivers.reading import NamesAChange
 
 Entry = Mapping[str, str | list[str]]
 _WIDTH = 100
 _NESTED = ("tool", "proto-guard")
-_OUR_HEADER = regex(r"""\s*\[+\s*tool\s*\.\s*["']?proto-guard["']?\s*[].]""")
+_OUR_HEADER = re.compile(r"""\s*\[+\s*tool\s*\.\s*["']?proto-guard["']?\s*[].]""")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
 

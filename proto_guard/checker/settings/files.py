@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from proto_guard.checker.versions import Version
 from proto_guard.checker.workspace import Workspace
 from proto_guard.config.load import has_our_table
 from proto_guard.files import BUF_FILES, OWN_FILE, PYPROJECT, path_inside
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.snapshot import Snapshot
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from proto_guard.checker.baselines import resolve_baselines
 from proto_guard.checker.relevance import difference
@@ -15,7 +16,6 @@ from proto_guard.checker.workspace import Workspace
 from proto_guard.config.globs import Globs, is_within
 from proto_guard.errors import CannotJudge
 from proto_guard.findings.finding import Finding, Verdict
-from proto_guard.quick import NamedTuple
 
 
 class _Hidden(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.checker.settings.files import own_file
 from proto_guard.checker.versions import Version
@@ -14,7 +14,6 @@ from proto_guard.config.load import load_settings, parse_toml, with_inner_files
 from proto_guard.config.table import Table
 from proto_guard.config.version_patterns import expanded
 from proto_guard.files import OWN_FILE
-from proto_guard.quick import NamedTuple
 from proto_guard.sources.snapshot import MemorySnapshot
 
 # These say nothing of which changes break. Waivers are shown on their own.

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from proto_guard.languages.names import Name
-from proto_guard.quick import regex
 from proto_guard.schema.model import Element, EnumValue, Field, File, as_text
 
 _KEYWORDS = frozenset(
@@ -22,8 +21,8 @@ _KEYWORDS = frozenset(
 IN_EVERY_MESSAGE = frozenset(
     "CalculateSize Clone Descriptor Equals GetHashCode MergeFrom OnConstruction Parser ToString WriteTo".split()  # noqa: SIM905
 )
-_WORD = regex(r"[A-Za-z]+|[0-9]+")
-_CAPITAL_AFTER_CAPITAL = regex(r"(?<=[A-Z])[A-Z]")
+_WORD = re.compile(r"[A-Za-z]+|[0-9]+")
+_CAPITAL_AFTER_CAPITAL = re.compile(r"(?<=[A-Z])[A-Z]")
 
 
 def pascal_case(name: str) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from proto_guard.languages.names import Name
-from proto_guard.quick import regex
 from proto_guard.schema.model import Element, Field, File, as_text
 
 KEYWORDS = frozenset(
@@ -23,7 +23,7 @@ _FORBIDDEN = frozenset(
     SerializedSize UnknownFields
     """.split()  # noqa: SIM905
 )
-_WORD = regex(r"[A-Za-z]+|[0-9]+")
+_WORD = re.compile(r"[A-Za-z]+|[0-9]+")
 
 
 def package(file: File) -> str:

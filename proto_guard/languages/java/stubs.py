@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from proto_guard.languages.names import Name
-from proto_guard.quick import regex
 from proto_guard.schema.model import Service
 
-_AFTER_UNDERSCORES = regex(r"_+(.?)")
-_BETWEEN_WORDS = regex(r"(?<=[a-z])(?=[A-Z])")
+_AFTER_UNDERSCORES = re.compile(r"_+(.?)")
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def stub_class(service: Service, package: str) -> Name:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from proto_guard.languages.nanopb.options import are_known, dotted_name, is_generated, options_of
 from proto_guard.languages.nanopb.options_file import UNREADABLE, Options, lines_of
 from proto_guard.languages.nanopb.storage import Limit, Storage, takes_all
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Element, Enum, Field, File, Message
 
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from proto_guard.files import decode_text
 from proto_guard.memo import remembered
-from proto_guard.quick import NamedTuple, regex
 from proto_guard.schema.option_literals import occurrences
 from proto_guard.schema.option_statements import Setting
 from proto_guard.schema.text import tokens
@@ -40,9 +39,13 @@ _NOT_JUDGED = (
     "exclude", "sort_by_tag", "initializer", "discard_unused_automatic_types",
 )  # fmt: skip
 _TRUTHS = {"true": True, "True": True, "t": True, 1: True, "false": False, "False": False, "f": False, 0: False}
-_STRING_OR_COMMENT = regex(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*""", re.DOTALL)
-_PATTERN = regex(r"[\w.*?/\[\]!-]+")
-_MEANT_FOR_NANOPB = regex(r"max_(size|length|count)\b|\b(FT|IS)_[A-Z\d]|^[\w*]*[.*][\w.*]*[ \t]+\w+:", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*""", re.DOTALL
+)
+_PATTERN = re.compile(r"[\w.*?/\[\]!-]+")
+_MEANT_FOR_NANOPB = re.compile(
+    r"max_(size|length|count)\b|\b(FT|IS)_[A-Z\d]|^[\w*]*[.*][\w.*]*[ \t]+\w+:", re.MULTILINE
+)
 
 
 class Line(NamedTuple):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from proto_guard.languages.nanopb.options_file import Options
-from proto_guard.quick import NamedTuple
 from proto_guard.schema.model import Field
 
 _VARINTS = ("int32", "int64", "uint32", "uint64", "sint32", "sint64")
