@@ -19,7 +19,7 @@ from conformance.toolchains import well_known_includes
 
 LANGUAGES = ("go", "java", "cpp", "typescript", "python", "csharp")
 _SCHEMAS_IN_A_BATCH = 20
-_PLUGIN_TOO_OLD = re.compile("updated to support editions|isn't supported by code generator")
+_PLUGIN_TOO_OLD = re.compile("updated to support editions|isn't supported by code generator|not yet supported by")
 
 
 def write(folder, texts, package):
