@@ -10,13 +10,14 @@ inputs:
     default: ""
   against:
     description: >-
-      Baselines, separated by spaces or lines: ci, a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN,
-      a descriptor set, a folder or grpc[s]://HOST:PORT. HEAD is read as ci. Default: as configured, else ci.
+      The versions to compare with, separated by spaces or lines: ci, a git revision, merge-base:BRANCH,
+      latest:PATTERN, tags:PATTERN, a descriptor set, a folder, an archive or grpc[s]://HOST:PORT.
+      HEAD is read as ci. Default: as configured, else ci.
     default: ""
   shipped:
     description: >-
       What must not break, separated by spaces or lines: branch patterns and tags:PATTERN.
-      Default: as configured, else the trunk, release branches and version tags.
+      Default: as configured, else the default branch, release branches and version tags.
     default: ""
   headers:
     description: "Metadata for a server in `against`, one 'KEY: VALUE' a line. Default: none."
@@ -25,13 +26,13 @@ inputs:
     description: "The seconds that a server in `against` may take. Default: 10."
     default: ""
   path:
-    description: "The folder to judge, relative to the workspace. Default: the whole repository."
+    description: "The folder to check, relative to the workspace. Default: the whole repository."
     default: ""
   sarif:
     description: "A file to write a SARIF report to. Default: none."
     default: ""
   readers:
-    description: "Whose reading matters: both, new or old. Default: as configured, else both."
+    description: "Which code must be able to read the other's data: new, old or both. Default: as configured, else both."
     default: ""
   languages:
     description: "The languages whose generated code must keep compiling, separated by spaces. Default: as configured, else any."
@@ -40,7 +41,7 @@ inputs:
     description: "Whether JSON readers refuse unknown keys and names: lenient or strict. Default: as configured, else lenient."
     default: ""
   fail-on:
-    description: "The least severity that fails the step: error or warning. Default: as configured, else error."
+    description: "The lowest severity that fails the step: error or warning. Default: as configured, else error."
     default: ""
   config:
     description: "A configuration file to read in place of proto-guard.toml."
@@ -54,7 +55,7 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, fail, or error when proto-guard could not be installed or could not judge the change.
+    description: pass, fail, or error when proto-guard could not be installed or could not check the change.
     value: ${{ steps.judge.outputs.verdict || 'error' }}
   bump:
     description: "The version bump that the changes call for: major, minor, patch or none."
@@ -76,8 +77,8 @@ runs:
       run: |
         set -euo pipefail
         give_up() {
-          echo "::error title=proto-guard could not judge::$1"
-          printf '## proto-guard: could not judge\n\n%s\n' "$1" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
+          echo "::error title=proto-guard could not check::$1"
+          printf '## proto-guard: could not check\n\n%s\n' "$1" >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
           exit 2
         }
         work=$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/proto-guard.XXXXXX")
@@ -97,7 +98,7 @@ runs:
         "$python" -I "$GITHUB_ACTION_PATH/proto_guard/cli/action_install.py" "$candidate" "$(type -P uv || true)" ||
           give_up "could not install proto-guard; the log has the cause. Check that the runner can reach a package index"
 
-    - name: Judge the schemas
+    - name: Check the schemas
       id: judge
       shell: bash
       env:

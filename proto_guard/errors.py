@@ -40,7 +40,7 @@ def blaming_the_environment() -> Iterator[None]:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
         raise CannotJudge(what, "check the path, its permissions and free disk space") from error
     except MemoryError as error:
-        raise CannotJudge("proto-guard ran out of memory", "give it more, or judge fewer files at once") from error
+        raise CannotJudge("proto-guard ran out of memory", "give it more, or check fewer files at once") from error
     except Exception as error:
         if failure := _of_the_environment(error):
             raise failure from error
@@ -61,7 +61,9 @@ def _of_the_environment(error: Exception) -> CannotJudge | None:
     """Python raises these as it would for a bug."""
     text = str(error)
     if isinstance(error, RuntimeError) and text.startswith("Symlink loop"):
-        return CannotJudge(text.replace("Symlink loop from", "there is a circle of links at"), "correct the link")
+        return CannotJudge(
+            text.replace("Symlink loop from", "there is a loop of symbolic links at"), "correct the link"
+        )
     if isinstance(error, ValueError) and "embedded null" in text:
         return CannotJudge("a path or a name holds a NUL character", "remove it")
     if isinstance(error, UnicodeEncodeError) and error.encoding == sys.getfilesystemencoding() != "utf-8":

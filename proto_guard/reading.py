@@ -29,9 +29,7 @@ class Limit(NamedTuple):
 
 SCHEMA = Limit(64 * MIB, "one file", "split the file, or list it under `exclude`")
 DESCRIPTOR_SET = Limit(256 * MIB, "a descriptor set", "write it without source info, or for fewer files")
-CONFIGURATION = Limit(
-    4 * MIB, "configuration", "check that it is the right file, and remove the waivers that are spent"
-)
+CONFIGURATION = Limit(4 * MIB, "configuration", "check that it is the right file, and remove unused waivers")
 BUF_FILE = Limit(MIB, "a buf file", "check that it is the right file, and name folders in it rather than files")
 CI_EVENT = Limit(32 * MIB, "a CI event", "name the baseline with --against")
 ANY_FILE = Limit(DESCRIPTOR_SET.size, "any file", "check that it is the right file")

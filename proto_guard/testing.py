@@ -106,7 +106,7 @@ class Fixture:
 
         samples, fate = self._sample.set, self._fate
         if (passed := samples.parse(bytes(data))) is None:
-            self._fail_on([f"the bytes are no {samples.location[1]}"], "was not passed on whole")
+            self._fail_on([f"the bytes are not a valid {samples.location[1]}"], "was not passed on whole")
         with self._checking():
             lost = list(losses(samples.parse(self.data), passed))
             # An accepted change may spoil a value on its way through today's schema.

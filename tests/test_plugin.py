@@ -135,7 +135,7 @@ def test_values_added_to_an_enum_reach_the_test_and_an_older_closed_decoder_cope
 def test_altered_fixture_fails_its_test(repo):
     start(repo, CRATE)
     generations(repo, "depot.Crate")[0].write_bytes(b"")
-    with pytest.raises(LookupError, match="fixtures is altered"):
+    with pytest.raises(LookupError, match="fixtures was changed after"):
         cases(repo)
 
 

@@ -34,9 +34,11 @@ class Audit:
             return
         open_past(workspace)
         self._note_limits()
-        with self._part("freed numbers were not looked for"):  # first, as it reads every file's past in one walk
+        with self._part(
+            "deleted numbers that lack a reservation were not looked for"
+        ):  # first, as it reads every file's past in one walk
             self.freed = freed_numbers(workspace)
-        with self._part("the commits were not replayed"):
+        with self._part("past commits were not checked"):
             self.tried = settings_to_try(workspace, keys_by_use(workspace))
             self.replayed = list(replay(workspace, self.tried, commits))
         with self._part("deprecations were not looked for"):
@@ -50,11 +52,13 @@ class Audit:
         workspace = self.workspace
         if workspace.repository.history_is_cut():
             workspace.notices.append(
-                "this clone is shallow, so commits, releases and freed numbers may be missing, and a deprecation "
-                f"may be older; {workspace.releases.clone.fetch_advice()}"
+                "this clone is shallow, so commits, releases and deleted numbers may be missing, and a deprecation "
+                f"may be older than shown; {workspace.releases.clone.fetch_advice()}"
             )
         if set(workspace.settings.against) != {"HEAD"} or workspace.settings.lineages:
-            workspace.notices.append("each commit was compared with its parent only, not by `against` or lineages")
+            workspace.notices.append(
+                "each commit was compared with its parent only; the settings `against` and [[lineage]] were not used"
+            )
 
     @contextlib.contextmanager
     def _part(self, otherwise: str) -> Iterator[None]:

@@ -63,12 +63,12 @@ def replay(workspace: Workspace, tried: Mapping[str, Settings], most: int) -> It
     timeline = Timeline(workspace.releases, head, commits[-1])
     branch = repository.current_branch()
     for done, commit in enumerate(commits):
-        status = f"replayed {done} of {len(commits)} commits"
+        status = f"checked {done} of {len(commits)} commits"
         workspace.progress(status)
         try:
             yield Replayed(commit, _blocking(workspace, Event("push", commit, branch), timeline, tried, status))
         except Unreadable as failure:
-            workspace.notices.append(f"the replay ends before {commit[:12]}: {failure.cause}; {failure.remedy}")
+            workspace.notices.append(f"{commit[:12]} and earlier were not checked: {failure.cause}; {failure.remedy}")
             return
         except CannotJudge as failure:
             yield Replayed(commit, {}, ": ".join(line.strip(" :") for line in failure.cause.splitlines()[:2]))

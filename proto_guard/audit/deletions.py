@@ -82,7 +82,7 @@ class Deletions:
 
     def _waits_for(self, finding: Finding) -> str:
         """The remedy, which is worded for someone who has already deleted it."""
-        return 'waits for allow_removal = "deprecated"' if "set allow_removal" in finding.fix else finding.fix
+        return 'needs allow_removal = "deprecated"' if "set allow_removal" in finding.fix else finding.fix
 
     def _blocking(self, workspace: Workspace) -> list[Finding]:
         verdict = judge(workspace.with_options(workspace.options), self._baselines)

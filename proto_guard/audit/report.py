@@ -22,7 +22,7 @@ _READERS = {DEFAULT: "anyone", **USES, CONFIGURED: "as configured"}
 
 def table(tried: Mapping[str, Settings], replayed: Sequence[Replayed]) -> list[str]:
     """With nothing replayed, it only describes the uses."""
-    rows = [("use", "stopped" if replayed else "", "who reads the messages", "settings")]
+    rows = [("--for", "stopped" if replayed else "", "who reads the messages", "settings")]
     for name, settings in tried.items():
         stopped = f"{sum(it.is_stopped(name) for it in replayed)} of {len(replayed)}" if replayed else ""
         rows.append((name, stopped, _READERS[name], _in_brief(settings)))
@@ -31,14 +31,14 @@ def table(tried: Mapping[str, Settings], replayed: Sequence[Replayed]) -> list[s
     if not replayed:
         return lines
     failed = sum(bool(it.failure) for it in replayed)
-    also = [f"  each row includes {count(failed, 'commit')} that cannot be judged"] if failed else []
+    also = [f"  each row includes {count(failed, 'commit')} that cannot be checked"] if failed else []
     return [f"what the hook would have stopped, of the last {count(len(replayed), 'schema commit')}:", *lines, *also]
 
 
 def _in_brief(settings: Settings) -> str:
     level = f"level {settings.top.level or 'source'}" if settings.top.level or not settings.buf else "buf's level"
     readers = [f"readers {settings.top.readers}"] if settings.top.readers else []
-    return ", ".join([level, *readers, f"shipped {' '.join(settings.shipped) or 'trunk and releases'}"])
+    return ", ".join([level, *readers, f"shipped {' '.join(settings.shipped) or 'default branch and releases'}"])
 
 
 def text(audit: Audit) -> str:
@@ -48,7 +48,7 @@ def text(audit: Audit) -> str:
         return "there are no .proto files, so there is nothing to audit\n"
     parts = [*_commits(audit), _unreleased(audit), _freed(audit), _deprecated(audit)]
     if audit.replayed:
-        parts.append(["next: `proto-guard init --for USE` writes the settings of a use"])
+        parts.append(["next: choose a row of the table; `proto-guard init --for NAME` writes its settings"])
     return "\n".join(filter(None, ("".join(f"{printable(line)}\n" for line in part) for part in parts)))
 
 
@@ -63,7 +63,7 @@ def _shortened(headline: str) -> str:
 
 def _commits(audit: Audit) -> Iterator[list[str]]:
     if not audit.replayed:
-        yield ["no schema commit was replayed"]
+        yield ["no past commit of a schema was checked"]
         return
     yield table(audit.tried, audit.replayed)
     for name in audit.tried:
@@ -75,7 +75,7 @@ def _commits(audit: Audit) -> Iterator[list[str]]:
         if examples:
             yield [f"stopped by {name}{', for example' * (len(examples) > _EXAMPLES)}:", *examples[:_EXAMPLES]]
     if failures := [f"{it.commit[:12]}  {it.failure}" for it in audit.replayed if it.failure]:
-        yield ["cannot be judged, and so stopped under any use:", *_some(failures, _EXAMPLES)]
+        yield ["cannot be checked, and so stopped under any settings:", *_some(failures, _EXAMPLES)]
 
 
 def _unreleased(audit: Audit) -> Iterator[str]:
@@ -104,7 +104,7 @@ def _deprecated(audit: Audit) -> Iterator[str]:
 
 
 def _since(it: Deprecated) -> str:
-    return f"since {it.since.name} ({day_of(it.since.time)})" if it.since else "not shipped as such"
+    return f"since {it.since.name} ({day_of(it.since.time)})" if it.since else "not yet shipped as deprecated"
 
 
 def json(audit: Audit) -> str:

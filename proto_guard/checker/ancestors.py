@@ -41,7 +41,7 @@ def stand_ins(
     sound = _nearest_sound(workspace, baseline, broken)
     if not sound:
         raise CannotJudge(
-            f"{problem}, nor does any ancestor within reach",
+            f"{problem}, nor does any earlier commit that was tried",
             "run `git fetch --unshallow` in a shallow clone, name a baseline that compiles with --against, "
             f"or {failure.remedy}",
         )
@@ -58,7 +58,9 @@ def stand_ins(
     never = [path for path in broken if sound.names[path].isdisjoint(map(basename, sound.paths))]
     if never:
         present = workspace.candidate.snapshot.ids.keys() & never
-        workspace.leave_unjudged(present, f"{problem}; these never did, and count as new: {', '.join(never)}")
+        workspace.leave_unjudged(
+            present, f"{problem}; these files never compiled, and count as new: {', '.join(never)}"
+        )
     return found
 
 

@@ -45,7 +45,9 @@ class Approvals:
                     "approves no new break; if this one is meant too, waive it again"
                 )
         if not steps and (vague := self._of_all.incomplete(breach)):
-            notices.append(f"{vague.origin}: this waiver covers nothing until it names its change: {breach.change}")
+            notices.append(
+                f"{vague.origin}: this waiver covers nothing until you add its change to it: {breach.change}"
+            )
         if not steps:
             notices += placeholder_notices(it for it in self._placeholders if it.symbol == breach.symbol)
         return steps

@@ -109,7 +109,7 @@ class NamedScope:
         for path in filter(self.new.failures.__contains__, new_paths):
             if self._workspace.checkout and posixpath.basename(path) not in base_names:
                 self._workspace.notices.append(
-                    f"{path} was not judged: it does not compile, and is not in {self.old.snapshot.label}"
+                    f"{path} was not checked: it does not compile, and is not in {self.old.snapshot.label}"
                 )
             else:
                 now.append(path)
@@ -127,7 +127,7 @@ class NamedScope:
         if copies:
             copy, judged = copies[0], chosen[copies[0].name, copies[0].package]
             self._workspace.notices.append(
-                f"{judged.path} was judged as {copy.name}, and not its copy {copy.path}; "
+                f"{judged.path} was checked as {copy.name}, and not its copy {copy.path}; "
                 "to choose, list the copies under `exclude`"
             )
         return [file for file in new_files if file not in copies]

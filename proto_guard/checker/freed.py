@@ -40,14 +40,14 @@ def freed_numbers(workspace: Workspace) -> list[Freed]:
     workspace.past.load(gone.union(path for path, _ in today))
     owners = {}
     for done, (location, numbering) in enumerate(today.items()):
-        workspace.progress(f"read the past of {done} of {len(today)} definitions")
+        workspace.progress(f"read the history of {done} of {len(today)} definitions")
         if former := numbers.former_owners(tuple(workspace.past.locations(location)), numbering):
             owners[location] = former
     compile_together([Request(compiler, {path for path, _ in owners})], workspace.progress)
     found: list[Freed] = []
     for (path, name), former in owners.items():
         if path in compiler.failures:
-            note_uncompiled(workspace, path, "freed numbers")
+            note_uncompiled(workspace, path, "deleted numbers that are not reserved")
         elif isinstance(holder := compiler.files[path].symbols.get(name), Message | Enum):
             # A group's field has its name in lower case.
             named = ((it.name.lower() if it.type.endswith("group") else it.name, it.number, at) for it, at in former)

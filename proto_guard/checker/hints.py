@@ -107,7 +107,7 @@ def _behind(workspace: Workspace, baselines: Sequence[Version], verdict: Verdict
         return
     if _fork_breaks_alike(workspace, baseline, fork, verdict):
         against = shell.command("--against", f"merge-base:{baseline.label}")
-        yield f"this branch is only behind {baseline.label}; judge it with `{against}`"
+        yield f"this branch is only behind {baseline.label}; check it with `{against}`"
     else:
         yield (
             f"{baseline.label} has since added something that clashes with this branch, as when both take one number; "

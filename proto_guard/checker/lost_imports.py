@@ -27,7 +27,7 @@ def lost_import(path: str, old: Compiler, new: Compiler, judges: Callable[[str],
     if before and (former := _now_opaque(before, after)):
         name, home = former.full_name, former.file
         if home.path not in (path, *after.visible_paths):
-            cause = f'{path} takes {name} from an import that was not found, where it took it from "{home.name}"'
+            cause = f'{path} takes {name} from an import that was not found, but used to take it from "{home.name}"'
             return CannotJudge(f"{cause}; not found: {', '.join(after.missing_imports)}", _REMEDY)
         if not fresh:  # else it may have moved there, which the rules report
             return CannotJudge(

@@ -87,7 +87,7 @@ def against_baselines(
         note_templates(workspace, comparison.broken.templates)
         if workspace.options.all_files:
             for path in comparison.broken.all_along:
-                workspace.notices.append(f"{path} was not judged: it is unchanged, and compiles on neither side")
+                workspace.notices.append(f"{path} was not checked: it is unchanged, and compiles on neither side")
     if baselines:
         note_if_nothing_is_judged(workspace, baselines[-1])
         added = set(comparisons[-1].changed) - comparisons[-1].old.snapshot.ids.keys()
@@ -246,7 +246,7 @@ def _check_selection(workspace: Workspace, baselines: Sequence[Version]) -> None
             raise CannotJudge(f"{wanted} does not exist, here or in a baseline", "check the path")
         if not any(map(workspace.settings.judges, schemas)):
             why = "is left out by the configuration" if schemas else "holds no .proto file"
-            workspace.notices.append(f"{wanted} {why}, so nothing in it was judged")
+            workspace.notices.append(f"{wanted} {why}, so nothing in it was checked")
 
 
 def _from_stand_ins(workspace: Workspace, comparison: Comparison) -> list[Comparison]:
@@ -292,5 +292,5 @@ def _lineages_at_hand(workspace: Workspace) -> list[Lineage]:
         if not absent:
             found.append(lineage)
         elif not isinstance(snapshot, LoneFileSnapshot):
-            workspace.notices.append(f"the lineage of {absent[0]} was not judged: {snapshot.label} has no such path")
+            workspace.notices.append(f"the lineage of {absent[0]} was not checked: {snapshot.label} has no such path")
     return found

@@ -54,7 +54,7 @@ class Scope:
         self.paths: set[str] = set()
         if dropped := sorted(filter(workspace.selects, self._layout.dropped)):
             workspace.notices.append(
-                f"buf's configuration no longer builds {dropped[0]}, which so counts as deleted; "
+                f"buf's configuration no longer builds {dropped[0]}, so it counts as deleted; "
                 "to only stop checking a file, list it under `breaking.ignore`, or under `exclude` in proto-guard.toml"
             )
 

@@ -17,7 +17,7 @@ _VERSION = re.compile(r"\d+(?:[a-z]+\d*)?")
 
 def note_templates(workspace: Workspace, paths: Collection[str]) -> None:
     for path in paths:
-        workspace.leave_unjudged([path], f"{path} was not judged: it is a template; list it under `exclude`")
+        workspace.leave_unjudged([path], f"{path} was not checked: it is a template; list it under `exclude`")
 
 
 def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
@@ -27,12 +27,12 @@ def note_if_nothing_is_judged(workspace: Workspace, baseline: Version) -> None:
     changed = snapshot.ids.keys() & difference(baseline.snapshot, snapshot).schemas
     path = min(changed or snapshot.ids)
     if any(is_within(path, folder) for folder in settings.included):
-        why = "is under `include`, which lists files to import, not files to judge"
+        why = "is under `include`, which lists files to import, not files to check"
     elif settings.leaves_out(path):
         why = "is under `exclude`"
     else:
         why = "is ignored by buf's configuration, or in none of its modules"
-    workspace.leave_unjudged(changed, f"the settings leave no .proto file to judge: {path}, for one, {why}")
+    workspace.leave_unjudged(changed, f"the settings leave no .proto file to check: {path}, for one, {why}")
 
 
 def note_absent_submodules(workspace: Workspace, old: Compiler, new: Compiler) -> None:
@@ -44,7 +44,7 @@ def note_absent_submodules(workspace: Workspace, old: Compiler, new: Compiler) -
     absent = sorted(repinned.intersection(new.snapshot.absent_submodules()))
     if absent and unresolved_imports(new.resolver, filter(workspace.settings.judges, new.snapshot.ids)):
         why = "it is not checked out, and schemas may import from it; run `git submodule update --init`"
-        workspace.leave_unjudged(absent, f"the update of the submodule {', '.join(absent)} was not judged: {why}")
+        workspace.leave_unjudged(absent, f"the update of the submodule {', '.join(absent)} was not checked: {why}")
 
 
 def note_versions_beside_lineages(workspace: Workspace, added: Collection[str]) -> None:

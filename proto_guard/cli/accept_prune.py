@@ -34,7 +34,9 @@ def run(options: Options, rules: Sequence[str], symbols: Sequence[str], verbose:
             kept |= _kept_for_fixtures(workspace, [waiver for waiver in waivers if waiver not in kept])
         # An entry is one approval, so it stays whole.
         staying = {it.origin for it in workspace.settings.waivers if it in kept or it not in waivers}
-        kept = {it: Need("its entry has others that stay") for it in waivers if it.origin in staying} | kept
+        kept = {
+            it: Need("other waivers in its entry are still needed") for it in waivers if it.origin in staying
+        } | kept
         spent = [waiver for waiver in waivers if waiver not in kept]
         edits = removals(workspace, spent)
         workspace.progress("")

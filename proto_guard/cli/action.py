@@ -178,8 +178,8 @@ def _verify_fixtures(root: Path, *, against_ci: bool) -> Fixtures:
 
 def _give_up(message: str) -> None:
     """No SARIF is written: an empty report would close the repository's open alerts."""
-    _log(github.error_in_full("proto-guard could not judge", message))
-    title = "could not judge"
+    _log(github.error_in_full("proto-guard could not check", message))
+    title = "could not check"
     sections: list[markdown.Section] = [("Cause", _items(message))]
     _append("GITHUB_STEP_SUMMARY", markdown.document(title, sections, _SUMMARY_BYTES))
     # What the change touches is not known. A wrong input must not put a comment on every pull request.

@@ -26,7 +26,7 @@ _USUAL_WAIT = 60  # what GitHub asks for when a rate limit names no time
 _ATTEMPTS = 3
 _MOST_PAGES = 100
 _DEFAULT_AUTHOR = "github-actions[bot]"
-_NO_REPORT = "## proto-guard: could not judge\n\nThe job's log has the cause.\n"
+_NO_REPORT = "## proto-guard: could not check\n\nThe job's log has the cause.\n"
 _WHO_MAY_WRITE = "The job needs `pull-requests: write`; on a pull request from a fork or Dependabot it cannot have that"
 
 
@@ -175,7 +175,7 @@ def _require_head(api: _Api, url: str, judged: str) -> None:
     with contextlib.suppress(Forbidden):  # a token may be able to comment, yet not to read this
         pull, _ = api.call("GET", url)
         if pull["head"]["sha"] != judged:
-            raise NotWritten("the pull request has a newer commit than this run judged")
+            raise NotWritten("the pull request has a newer commit than this run checked")
 
 
 def _why_not() -> str:

@@ -15,6 +15,8 @@ from proto_guard.levels import JSON_READERS, LEVELS, READERS, SEVERITIES, USES
 from proto_guard.report import FORMATS
 from proto_guard.urls import without_credentials
 
+_FORMAT_HELP = "the output format (default: %(default)s)"
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -29,9 +31,17 @@ class _TopParser(_Parser):
 
 
 def _settings(command: ArgumentParser) -> None:
-    command.add_argument("--level", choices=LEVELS, help="what must keep working (default: source)")
     command.add_argument(
-        "--readers", choices=READERS, help="whose reading matters: new code's, old code's (default: both)"
+        "--level",
+        choices=LEVELS,
+        help="what must keep working: binary data and calls (wire), also JSON (json), also each package's generated "
+        "code (package), or also each file's (source) (default: source)",
+    )
+    command.add_argument(
+        "--readers",
+        choices=READERS,
+        help="which code must keep working: new code that reads old data, old code that reads new data, or both "
+        "(default: both)",
     )
     command.add_argument(
         "--language",
@@ -47,30 +57,38 @@ def _settings(command: ArgumentParser) -> None:
 
 def _json_readers(command: ArgumentParser) -> None:
     command.add_argument(
-        "--json-readers", choices=JSON_READERS, help="whether they refuse unknown keys and names (default: lenient)"
+        "--json-readers",
+        choices=JSON_READERS,
+        help="whether your JSON parsers skip unknown keys and enum names (lenient) or refuse them (strict) "
+        "(default: lenient)",
     )
 
 
 def _sources(command: ArgumentParser) -> None:
-    command.add_argument("--config", type=Path, metavar="FILE", help="read this in place of proto-guard.toml")
+    command.add_argument(
+        "--config", type=Path, metavar="FILE", help="read the settings from this file instead of proto-guard.toml"
+    )
     command.add_argument(
         "-I",
         dest="imports",
         action="append",
         type=Path,
         metavar="DIR",
-        help="an import root or descriptor set; repeatable",
+        help="a folder or a descriptor set in which to look for imports; repeatable",
     )
     command.add_argument("-v", "--verbose", action="store_true", help="show the import roots and files used")
 
 
 def _against(command: ArgumentParser) -> None:
+    defaults = {"matrix": "the version tags", "crosscheck": "the last release, else the default branch"}
+    default = defaults.get(command.prog.split()[-1], "HEAD")
     command.add_argument(
         "--against",
         action="append",
         metavar="SPEC",
-        help="a git revision, merge-base:BRANCH, latest:PATTERN, tags:PATTERN, ci, a descriptor set, a folder or "
-        "grpc[s]://HOST:PORT; repeatable (default: HEAD)",
+        help="the baseline, which is the version to compare with: a git revision, merge-base:BRANCH, latest:PATTERN "
+        "(the highest matching tag), tags:PATTERN (every matching tag), ci (the base of this CI build), a descriptor "
+        f"set, a folder, a zip or tar archive, or grpc[s]://HOST:PORT; repeatable (default: {default})",
     )
     _servers(command)
 
@@ -80,27 +98,38 @@ def _shipped(command: ArgumentParser) -> None:
         "--shipped",
         action="append",
         metavar="SPEC",
-        help="what must not break: a branch pattern or tags:PATTERN; repeatable "
-        "(default: the trunk, release branches and version tags)",
+        help="the branches or tags whose schemas must not break: a branch pattern or tags:PATTERN; repeatable "
+        "(default: the default branch, release branches and version tags)",
     )
 
 
 def _servers(command: ArgumentParser) -> None:
     command.add_argument(
-        "--header", dest="headers", action="append", metavar="'KEY: VALUE'", help="metadata for a server; repeatable"
+        "--header",
+        dest="headers",
+        action="append",
+        metavar="'KEY: VALUE'",
+        help="gRPC metadata to send to a grpc[s]:// server, such as credentials; repeatable",
     )
     command.add_argument(
-        "--timeout", type=float, metavar="SECONDS", help=f"a server's deadline (default: {DEFAULT_TIMEOUT:g})"
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"how long to wait for a grpc[s]:// server (default: {DEFAULT_TIMEOUT:g})",
     )
 
 
 def _verdict(command: ArgumentParser) -> None:
-    command.add_argument("--format", choices=FORMATS, default="text")
-    command.add_argument("--fail-on", choices=SEVERITIES, help="the least severity that blocks (default: error)")
+    command.add_argument("--format", choices=FORMATS, default="text", help=_FORMAT_HELP)
+    command.add_argument(
+        "--fail-on", choices=SEVERITIES, help="the lowest severity of a finding that gives exit code 1 (default: error)"
+    )
 
 
 def _paths(command: ArgumentParser) -> None:
-    command.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="only these files and folders")
+    command.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="look only at the schemas in these files and folders"
+    )
 
 
 def _messages(command: ArgumentParser) -> None:
@@ -110,17 +139,26 @@ def _messages(command: ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="FILE",
-        help="a file, a folder or - for stdin: one binary message, or by suffix .json, .jsonl or .txtpb; .gz too",
+        help="the messages: a file, a folder, or - for stdin. A file holds one binary message, unless its name ends in "
+        ".json, .jsonl or .txtpb or --framing is given. A .gz file is decompressed",
     )
     command.add_argument("--message", required=True, metavar="NAME", help="the messages' type, with its package")
-    command.add_argument("--file", type=Path, metavar="PATH", help="the .proto file, if several define that name")
+    command.add_argument(
+        "--file", type=Path, metavar="PATH", help="the .proto file that defines the message type, if several do"
+    )
     framing = command.add_mutually_exclusive_group()
-    framing.add_argument("--framing", choices=FRAMINGS, help="how each file holds its messages")
+    framing.add_argument("--framing", choices=FRAMINGS, help="how the messages in each file are separated or encoded")
     framing.add_argument(
-        "--delimited", dest="framing", action="store_const", const="delimited", help="each follows its varint length"
+        "--delimited",
+        dest="framing",
+        action="store_const",
+        const="delimited",
+        help="each message follows its length as a varint; short for --framing delimited",
     )
     command.add_argument(
-        "--confluent", action="store_true", help="each binary message starts with the Schema Registry's header"
+        "--confluent",
+        action="store_true",
+        help="each binary message starts with the Confluent Schema Registry's header",
     )
     command.add_argument(
         "--at", metavar="KEY.KEY", help="in each JSON record, the message is at this key, as an object or in base64"
@@ -143,141 +181,212 @@ def _fixtures(fixtures: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SPEC",
-        help="also write the generations of past releases, such as 'tags:v*'; repeatable",
+        help="also write fixtures for past releases, such as 'tags:v*'; repeatable",
     )
-    _messages(add("add", "keep captured messages, byte for byte, as fixtures"))
-    add("verify", "prove that the fixtures are current and untouched, and that every sample still decodes")
-    show = add("show", "print stored samples")
-    show.add_argument("names", nargs="*", metavar="FILE|NAME", help="only those of these files or messages")
+    _messages(add("add", "store your own captured messages, byte for byte, in the fixtures"))
+    add("verify", "check that the fixtures are up to date and unedited, and that every sample still decodes")
+    show = add("show", "print the stored samples as text")
+    show.add_argument(
+        "names", nargs="*", metavar="FILE|NAME", help="print only the samples of these fixture files or message types"
+    )
     crosscheck = add("crosscheck", "run a command in a checkout of the last release, on today's samples")
     crosscheck.usage = "%(prog)s [--against SPEC] -- COMMAND..."
-    crosscheck.add_argument("words", nargs="+", metavar="COMMAND", help="such as `pytest -m golden`")
-    add("migrate", "rewrite fixtures of an earlier format")
-    export = add("export", "write JSON Lines that tell tests in other languages what each fixture must decode to")
-    export.add_argument("--out", type=Path, metavar="FILE", help="write here instead of to standard output")
-    retire = add("retire", "accept the breaks and losses that verify reports, with a recorded reason")
+    crosscheck.add_argument(
+        "words", nargs="+", metavar="COMMAND", help="the command that runs the old tests, such as `pytest -m golden`"
+    )
+    add("migrate", "convert fixtures that an earlier proto-guard wrote to the current format")
+    export = add("export", "write JSON Lines that tell tests in other languages what each sample must decode to")
+    export.add_argument("--out", type=Path, metavar="FILE", help="write to this file instead of standard output")
+    retire = add("retire", "accept the breaks and lost files that `fixtures verify` reports, and record why")
     retire.add_argument("--reason", required=True, metavar="TEXT", help="why the old data no longer matters")
-    prune = add("prune", "delete past generations")
-    prune.add_argument("--keep", type=int, default=0, metavar="N", help="past generations to keep (default: 0)")
-    prune.add_argument("--reason", metavar="TEXT", help="recorded beside what is left")
-    prune.add_argument("--dry-run", action="store_true", help="list them, and delete nothing")
+    prune = add("prune", "delete the samples of past versions")
+    prune.add_argument(
+        "--keep", type=int, default=0, metavar="N", help="how many past versions of each type to keep (default: 0)"
+    )
+    prune.add_argument(
+        "--reason",
+        metavar="TEXT",
+        help="why the old data no longer matters; required if `fixtures verify` reports a break in it",
+    )
+    prune.add_argument("--dry-run", action="store_true", help="list what would be deleted, and delete nothing")
     for action in (retire, prune):
-        action.add_argument("names", nargs="*", metavar="NAME", help="only these types; * matches any text")
+        action.add_argument(
+            "names", nargs="*", metavar="NAME", help="only the message types with these full names; * matches any text"
+        )
 
 
 def _check(check: ArgumentParser) -> None:
-    check.add_argument("--staged", action="store_true", help="judge the index instead")
+    check.add_argument("--staged", action="store_true", help="check what is staged instead of the work tree")
     check.add_argument(
-        "--all", dest="all_files", action="store_true", help="compile every file, not only what the change can reach"
+        "--all",
+        dest="all_files",
+        action="store_true",
+        help="compile every file, not only those that the change can affect",
     )
 
 
 def _compare(compare: ArgumentParser) -> None:
-    compare.add_argument("old", metavar="OLD")
-    compare.add_argument("new", metavar="NEW")
+    kinds = "a .proto file, a folder, a zip or tar archive, a descriptor set or grpc[s]://HOST:PORT"
+    compare.add_argument("old", metavar="OLD", help=f"the earlier version: {kinds}")
+    compare.add_argument("new", metavar="NEW", help=f"the later version: {kinds}")
 
 
 def _hook(hook: ArgumentParser) -> None:
-    hook.add_argument("--no-write", action="store_true", help="never write: only judge the schemas")
-    hook.add_argument("remote", nargs="?", metavar="REMOTE", help="as git gives it to a pre-push hook")
-    hook.add_argument("url", nargs="?", metavar="URL", help="likewise; the pushed refs are read from stdin")
+    hook.add_argument("--no-write", action="store_true", help="only check the schemas, and do not update the fixtures")
+    hook.add_argument(
+        "remote", nargs="?", metavar="REMOTE", help="the remote's name, as git gives it to a pre-push hook"
+    )
+    hook.add_argument(
+        "url",
+        nargs="?",
+        metavar="URL",
+        help="the remote's URL, as git gives it to a pre-push hook; the pushed refs are read from stdin",
+    )
 
 
 def _accept(accept: ArgumentParser) -> None:
-    accept.add_argument("--reason", metavar="TEXT", help="why the break is acceptable; required unless --prune")
+    accept.add_argument("--reason", metavar="TEXT", help="why the break is acceptable; required without --prune")
     job = accept.add_mutually_exclusive_group()
-    job.add_argument("--inline", action="store_true", help="write each waiver as a comment beside its change")
-    job.add_argument("--prune", action="store_true", help="remove the waivers that nothing needs any more")
+    job.add_argument("--inline", action="store_true", help="write each waiver as a comment in the .proto file")
+    job.add_argument("--prune", action="store_true", help="remove unused waivers, and record none")
     accept.add_argument(
-        "--rule", dest="rules", metavar="RULE", action="append", default=[], help="only this rule; repeatable"
+        "--rule",
+        dest="rules",
+        metavar="RULE",
+        action="append",
+        default=[],
+        help="waive only the findings of this rule; repeatable",
     )
     accept.add_argument(
-        "--symbol", dest="symbols", metavar="SYMBOL", action="append", default=[], help="only this symbol; repeatable"
+        "--symbol",
+        dest="symbols",
+        metavar="SYMBOL",
+        action="append",
+        default=[],
+        help="waive only the findings about this full name, such as shop.Cart.coupon; repeatable",
     )
-    accept.add_argument("--staged", action="store_true", help="the errors of the index")
-    accept.add_argument("--fail-on", choices=SEVERITIES, help="with `warning`, waive warnings too")
+    accept.add_argument(
+        "--staged", action="store_true", help="waive the errors in what is staged instead of the work tree"
+    )
+    accept.add_argument(
+        "--fail-on", choices=SEVERITIES, help="the lowest severity of a finding to waive (default: error)"
+    )
 
 
 def _fix(fix: ArgumentParser) -> None:
     fix.add_argument("--dry-run", action="store_true", help="show the edits as a diff, and write nothing")
     fix.add_argument(
-        "--all", dest="every_freed", action="store_true", help="also reserve each shipped number that was freed earlier"
+        "--all",
+        dest="every_freed",
+        action="store_true",
+        help="also reserve shipped numbers that earlier commits deleted without reserving them",
     )
 
 
 def _diff(diff: ArgumentParser) -> None:
-    diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown")
-    diff.add_argument("--staged", action="store_true", help="the index instead of the work tree")
-    diff.add_argument("--lineage", action="store_true", help="each lineage's last version against the one before it")
-    diff.add_argument("--title", metavar="TEXT", help="the entry's heading; by default the release, or Unreleased")
+    diff.add_argument("--format", choices=("markdown", "json", "text"), default="markdown", help=_FORMAT_HELP)
+    diff.add_argument("--staged", action="store_true", help="use the schemas that are staged instead of the work tree")
     diff.add_argument(
-        "--release", metavar="VERSION", help="before tagging: exit 1 if that tag's build would fail, or it is too low"
+        "--lineage",
+        action="store_true",
+        help="compare the last two versions of each [[lineage]] in the settings, such as foo/v1 and foo/v2",
+    )
+    diff.add_argument(
+        "--title", metavar="TEXT", help="the changelog entry's heading (default: the release, or Unreleased)"
+    )
+    diff.add_argument(
+        "--release",
+        metavar="VERSION",
+        help="the tag that you mean to make; exit 1 if its CI check would fail, or the version bump is too small",
     )
     diff.add_argument("--changelog", type=Path, metavar="FILE", help="also put the entry at the top of this changelog")
 
 
 def _matrix(matrix: ArgumentParser) -> None:
-    matrix.add_argument("--format", choices=("text", "markdown", "json"), default="text")
-    matrix.add_argument("--lineage", action="store_true", help="the versions of each lineage instead of releases")
+    matrix.add_argument("--format", choices=("text", "markdown", "json"), default="text", help=_FORMAT_HELP)
+    matrix.add_argument(
+        "--lineage",
+        action="store_true",
+        help="compare the versions of each [[lineage]] in the settings instead of releases",
+    )
 
 
 def _replay(replay: ArgumentParser) -> None:
     replay.add_argument(
-        "--payload", action="append", default=[], metavar="NAME", help="which of its [payloads] a bytes field carries"
+        "--payload",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the message type inside a bytes field, where [payloads] in the settings lists several; repeatable",
     )
-    replay.add_argument("--format", choices=("text", "json"), default="text")
-    replay.add_argument("--staged", action="store_true", help="the index instead of the work tree")
+    replay.add_argument("--format", choices=("text", "json"), default="text", help=_FORMAT_HELP)
+    replay.add_argument(
+        "--staged", action="store_true", help="use the schemas that are staged instead of the work tree"
+    )
 
 
 def _init(init: ArgumentParser) -> None:
     init.add_argument(
-        "--fixtures", action="store_true", help="also switch golden fixtures on, and write their first generations"
+        "--fixtures",
+        action="store_true",
+        help="also set up fixtures: stored messages of every schema version, for your tests",
     )
     init.add_argument(
-        "--owners", action="append", metavar="@TEAM", help="who must approve each waiver and setting, by CODEOWNERS"
+        "--owners",
+        action="append",
+        metavar="@TEAM",
+        help="add this team or user to CODEOWNERS, to approve waivers and changes to the settings; repeatable",
     )
     readers = "; ".join(f"{use}: {who}" for use, who in USES.items())
     init.add_argument(
-        "--for", dest="use", choices=USES, help=f"write the settings for who reads the messages ({readers})"
+        "--for", dest="use", choices=USES, help=f"write settings that suit who reads your messages ({readers})"
     )
 
 
 def _audit(audit: ArgumentParser) -> None:
-    audit.add_argument("--commits", type=int, default=50, metavar="N", help="how many to replay (default: 50)")
-    audit.add_argument("--format", choices=("text", "json"), default="text")
+    audit.add_argument(
+        "--commits",
+        type=int,
+        default=50,
+        metavar="N",
+        help="how many past commits of the schemas to check (default: 50)",
+    )
+    audit.add_argument("--format", choices=("text", "json"), default="text", help=_FORMAT_HELP)
 
 
 def _rules(rules: ArgumentParser) -> None:
-    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    rules.add_argument("--format", choices=("text", "json", "markdown"), default="text", help=_FORMAT_HELP)
 
 
 def _explain(explain: ArgumentParser) -> None:
-    explain.add_argument("rule", metavar="RULE")
+    explain.add_argument(
+        "rule", metavar="RULE", help="a rule's id, such as field-deleted; `proto-guard rules` lists them"
+    )
 
 
 _IN_GIT = (_paths, _against, _settings)
 # Each is run by the module of its name.
 _COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
-    "check": ("judge the work tree against each baseline", (*_IN_GIT, _shipped, _verdict, _check)),
+    "check": ("check the work tree for breaking changes", (*_IN_GIT, _shipped, _verdict, _check)),
     "compare": (
-        "judge two files, folders, archives, descriptor sets or servers, without git",
+        "compare two files, folders, archives, descriptor sets or servers, without git",
         (_settings, _servers, _verdict, _compare),
     ),
     "hook": (
-        "judge what is being committed or pushed, then update the fixtures",
+        "check what is being committed or pushed, then update the fixtures",
         (_against, _shipped, _settings, _verdict, _hook),
     ),
-    "fixtures": ("write and verify the golden fixtures", (_fixtures,)),
-    "accept": ("record a waiver for each current error", (*_IN_GIT, _shipped, _accept)),
-    "fix": ("reserve what was deleted, and restore dropped reservations", (*_IN_GIT, _shipped, _fix)),
+    "fixtures": ("write and verify fixtures: stored messages of every schema version", (_fixtures,)),
+    "accept": ("approve the current breaking changes, by recording a waiver for each", (*_IN_GIT, _shipped, _accept)),
+    "fix": ("reserve deleted numbers and names, and restore dropped reservations", (*_IN_GIT, _shipped, _fix)),
     "diff": ("list all changes as a changelog entry, with the version bump", (*_IN_GIT, _diff)),
-    "matrix": ("show which releases can read which", (*_IN_GIT, _matrix)),
+    "matrix": ("show which releases can read each other's data", (*_IN_GIT, _matrix)),
     "replay": (
-        "show which real messages a change refuses, or reads as other values",
+        "show which of your real messages the changed schema refuses or misreads",
         (_messages, _against, _json_readers, _sources, _replay),
     ),
-    "audit": ("show what each use would have stopped, and what is wrong or due", (_audit,)),
-    "init": ("look at the repository, then set up the hook and a workflow", (_init,)),
+    "audit": ("show which past commits would have been refused, and what to clean up", (_audit,)),
+    "init": ("write the settings, the pre-commit hook and a GitHub workflow", (_init,)),
     "rules": ("list the rules", (_rules,)),
     "explain": ("show one rule with an example", (_explain,)),
 }

@@ -18,7 +18,7 @@ _MOST_COMMITS = 2**31 - 1  # that git can count
 
 def run(commits: int, format: str) -> int:
     if commits < 0:
-        raise CannotJudge(f"--commits cannot be {commits}", "give the number of commits to replay, or 0 for none")
+        raise CannotJudge(f"--commits cannot be {commits}", "give the number of commits to check, or 0 for none")
     options, progress = Options(), ProgressLine() if sys.stderr.isatty() else no_progress
     with Repository.discover(options.folder.absolute()) as repository:
         workspace = in_repository(options, repository, Event(branch=repository.current_branch()), progress)

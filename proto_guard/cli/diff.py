@@ -32,7 +32,7 @@ def run(
     verbose: bool,
 ) -> int:
     if release is not None and (lineage or options.paths):
-        raise CannotJudge("a release is of the whole repository", "leave out --lineage and paths, or --release")
+        raise CannotJudge("--release checks the whole repository", "leave out --lineage and paths, or --release")
     with open_repository(options, ProgressLine()) as workspace:
         planned = None if release is None else planned_release(workspace, release)
         if planned and workspace.settings.fixtures:
@@ -51,7 +51,10 @@ def _changes(workspace: Workspace, lineage: bool) -> Verdict:
     verdict = of_lineages(workspace) if lineage else since_baselines(workspace)
     nothing_asked = not (lineage or workspace.options.against) and verdict.baselines == ["HEAD"]
     if nothing_asked and verdict.bump == "none" and workspace.settings.lineages:
-        tell("note", "nothing differs from HEAD, so this is the last step of each lineage, as with --lineage")
+        tell(
+            "note",
+            "nothing differs from HEAD, so this compares the last two versions of each lineage, as --lineage does",
+        )
         return of_lineages(workspace)
     return verdict
 

@@ -41,7 +41,9 @@ def run(options: Options, dry_run: bool, every_freed: bool, verbose: bool) -> in
 def _freed(workspace: Workspace) -> list[Freed]:
     if workspace.repository.history_is_cut():
         advice = workspace.releases.clone.fetch_advice()
-        workspace.notices.append(f"numbers that were freed before this shallow clone begins stay free; {advice}")
+        workspace.notices.append(
+            f"numbers that were deleted before this shallow clone begins were not reserved; {advice}"
+        )
     return freed_numbers(workspace)
 
 
@@ -64,7 +66,7 @@ def _account(repairs: Repairs, verdict: Verdict, dry_run: bool) -> Iterator[str]
     result = f"{'would repair' if dry_run else 'repaired'} {files}" if repairs.edited else "nothing to repair"
     if left:
         result += (
-            f"; {count(len(left), 'finding')} left that no reservation mends: "
+            f"; {count(len(left), 'finding')} left that `reserved` cannot fix: "
             "see `proto-guard check` for remedies, or `proto-guard accept`, each with the same flags"
         )
     yield f"proto-guard: {result}"

@@ -78,7 +78,7 @@ def _refuse(problems: Iterable[Problem], outcome: str) -> None:
     if found := list(problems):
         raise CannotJudge(
             f"{outcome}, because the fixtures have {count(len(found), 'problem')}: {found[0].message}",
-            "run `proto-guard fixtures verify`, and mend what it reports",
+            "run `proto-guard fixtures verify`, and fix what it reports",
         )
 
 
@@ -88,14 +88,14 @@ def _update(catalog: Catalog, store: Store, backfill: Sequence[str]) -> int:
         return report(problems, sys.stdout)  # new samples would hide the loss
     if backfill:
         catalog.compile(catalog.paths)  # a mistake in today's schemas must stop the run before anything is written
-        _apply(catalog, plan_backfill(catalog, store, backfill), "those releases have all their generations")
+        _apply(catalog, plan_backfill(catalog, store, backfill), "those releases already have their fixtures")
         store = _on_disk(catalog)
     update = Update(catalog, store, shipped)
     _apply(catalog, update.plan, f"the fixtures in {store.top} are up to date")
     if backfill and (problems := list(Verification(catalog, update.store).refuted())):
         ways = count(len(problems), "way")
-        verify = "`proto-guard fixtures verify` lists them, and fails until you mend them or accept them with"
-        warn([f"today's schemas break past generations in {ways}. {verify} {RETIRE}"])
+        verify = "`proto-guard fixtures verify` lists them, and fails until you fix them or accept them with"
+        warn([f"today's schemas break the fixtures of past versions in {ways}. {verify} {RETIRE}"])
     return 0
 
 
@@ -111,7 +111,10 @@ def _add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, fi
     kept = f"kept {count(len(capturing.samples), 'message')} of {found.full_name}"
     say([f"{kept}; {repeats}" if capturing.repeats else kept])
     if not any(samples.is_captured for sets in store.sets.values() for samples in sets):
-        tell("note", "captures will be committed as they are, so make sure that they hold no secrets or personal data")
+        tell(
+            "note",
+            "captured messages will be committed as they are, so make sure that they hold no secrets or personal data",
+        )
     return 0
 
 
@@ -121,7 +124,7 @@ def _verify(catalog: Catalog, store: Store, baselines: Sequence[Version] | None 
     warn(verification.notices)
     status = report(problems, sys.stdout)
     verdict = count(len(problems), "problem") if problems else "all verified"
-    print(f"{count(len(store.samples()), 'fixture')} in {count(len(store.generations), 'generation')}: {verdict}")
+    print(f"{count(len(store.samples()), 'sample')} in {count(len(store.files), 'file')}: {verdict}")
     return status
 
 
@@ -146,7 +149,7 @@ def _write_lines(fates: Fates, out: Path | None) -> int:
     lines = [f"{json.dumps(line, separators=(',', ':'))}\n" for line in exported(fates)]
     if out:
         write_atomically(out, "".join(lines).encode())
-        print(f"wrote {count(len(lines), 'fixture')} to {out}")
+        print(f"wrote {count(len(lines), 'sample')} to {out}")
     else:
         sys.stdout.writelines(lines)
     return 0
@@ -191,7 +194,7 @@ def _retire(catalog: Catalog, store: Store, names: Sequence[str], reason: str) -
 
 def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reason: str | None, dry_run: bool) -> int:
     if keep < 0:
-        raise CannotJudge("--keep is negative", "give the number of past generations to keep")
+        raise CannotJudge("--keep is negative", "give the number of past versions to keep")
     verification = Verification(catalog, store)
     _refuse(verification.damage() or verification.stale(), "nothing was pruned")
     pruning = Pruning(catalog, verification.store, chooser(store, names), keep)
@@ -202,7 +205,7 @@ def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reas
     for problem in (it for it in (() if reason else verification.refuted()) if it.symbol in pruning.names):
         raise CannotJudge(
             f"pruning would hide what `verify` reports: {problem.message}",
-            "mend that first, or say with `--reason TEXT` why the old data no longer matters",
+            "fix that first, or say with `--reason TEXT` why the old data no longer matters",
         )
     _apply(catalog, pruning.plan(reason), "there is nothing to prune")
     return 0
@@ -218,7 +221,12 @@ def _migrate(catalog: Catalog, store: Store) -> int:
         return 0
     written = [f"wrote {path}" for path in changed if path in plan.writes]
     add = shell.command("git", "add", shell.pathspec(store.top))
-    say([*written, f"removed {count(len(changed) - len(written), 'file')} of format 1; from the top, run `{add}`"])
+    say(
+        [
+            *written,
+            f"removed {count(len(changed) - len(written), 'file')} of format 1; in the repository's root, run `{add}`",
+        ]
+    )
     return 0
 
 

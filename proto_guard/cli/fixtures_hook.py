@@ -39,9 +39,9 @@ def update_for_commit(workspace: Workspace, baselines: Sequence[Version]) -> tup
     lines = list(outcome.changes)
     if report(outcome.problems, sys.stderr):
         add = shell.command("git", "add", shell.pathspec(workspace.settings.fixtures.dir))
-        lines.append(f"the golden fixtures refuse this commit, so none was written. If you retire a break, `{add}`.")
+        lines.append(f"this commit fails on the fixtures, so none was written. After `fixtures retire`, run `{add}`.")
     elif outcome.commands:
-        lines.append("the golden fixtures are not in the commit yet. From the top of the repository, run:")
+        lines.append("the golden fixtures are not in the commit yet. In the repository's root, run:")
         lines += ["", *(f"    {command}" for command in outcome.commands), ""]
         lines.append("and commit again. With `git commit PATH`, name those paths too.")
     if lines:

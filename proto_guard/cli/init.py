@@ -64,7 +64,7 @@ def run(fixtures: bool, owners: Sequence[str] | None, use: str | None) -> int:
         if setup.first_test:
             _say(["", "a first test, to save as test_golden.py and run with pytest:", "", *setup.first_test, ""])
         if not setup.has_fixtures:
-            _say(["", "optional: `proto-guard init --fixtures` also keeps sample bytes of every version, for tests"])
+            _say(["", "optional: `proto-guard init --fixtures` also stores messages of every version, for tests"])
         _name_next_step(repository, written, setup)
     return 0
 
@@ -118,7 +118,7 @@ class _Setup:
             _say([*table, ""])
             use = _ask()
         elif has_commits:
-            choose = "" if use else ", and `proto-guard init --for USE` chooses a use"
+            choose = "" if use else ", and `proto-guard init --for NAME` writes a row's settings"
             self.table = [*table, f"  `proto-guard audit` shows examples{choose}", ""]
         return use, uses[use] if use else {}
 
@@ -135,7 +135,7 @@ def _can_ask() -> bool:
 
 def _ask() -> str | None:
     while True:
-        print(f"Which use is yours: {', '.join(USES)}? Enter keeps the strict default: ", end="", flush=True)
+        print(f"Which row fits your project: {', '.join(USES)}? Enter keeps the strict default: ", end="", flush=True)
         answer = sys.stdin.buffer.readline().decode(errors="replace").strip().lower()
         if answer in ("", "default", *USES):
             print()
@@ -162,7 +162,7 @@ def _account(workspace: Workspace, folders: Sequence[Folder]) -> Account:
 
 
 def _not_looked_at(failure: CannotJudge) -> Account:
-    return Account([], [f"the schemas cannot be judged yet: {failure.cause}\n{failure.remedy}"])
+    return Account([], [f"the schemas cannot be checked yet: {failure.cause}\n{failure.remedy}"])
 
 
 def _configuration(root: Path, found: Survey, use: str | None, keys: Keys) -> Step:

@@ -35,6 +35,6 @@ def overview(summaries: Mapping[str, str]) -> str:
     lines += [
         "",
         "`proto-guard COMMAND --help` lists a command's flags.",
-        "Exit codes: 0 passed, 1 refused, 2 could not judge, 3 a bug in proto-guard.",
+        "Exit codes: 0 passed, 1 refused, 2 could not check, 3 a bug in proto-guard.",
     ]
     return "\n".join(lines) + "\n"

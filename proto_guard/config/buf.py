@@ -154,7 +154,7 @@ class BufWorkspace:
         layout = table.choice("version", ("v1beta1", "v1", "v2")) or "v1beta1"
         for key in ("plugins", "policies"):
             if table.data.get(key):
-                self._say(file, f"`{key}` cannot be honoured: their checks are not run")
+                self._say(file, f"`{key}` are not supported: their checks are not run")
         if layout == "v2":
             modules = []
             for entry in table.tables("modules") or [Table({}, file)]:
@@ -176,12 +176,12 @@ class BufWorkspace:
     def _with_breaking(self, module: Module, breaking: Table, folder: str) -> Module:
         for key in breaking.data:
             if key not in _BREAKING_KEYS or (key == "disable_builtin" and is_on(breaking, key)):
-                self._say(module.file, f"breaking.{key} cannot be honoured")
+                self._say(module.file, f"breaking.{key} is not supported")
         only = breaking.table("ignore_only")
         use, without = breaking.texts("use"), breaking.texts("except")
         for name in (*use, *without, *only.data):
             if not expand([name]):
-                self._say(module.file, f"{name} cannot be honoured: it is not one of buf's own breaking rules")
+                self._say(module.file, f"{name} is not supported: it is not one of buf's own breaking rules")
 
         def inside(table: Table, key: str) -> list[str]:
             """buf drops a path that is above the module, and takes a backslash for a letter."""

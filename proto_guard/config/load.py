@@ -243,7 +243,7 @@ def _wait(table: Table) -> Wait | None:
         return None
     found = re.fullmatch(r"([0-9]{1,5}) +(day|release)s?", str(table.data["removal_after"]).strip())
     if not found:
-        raise table.error("removal_after", "is no time", 'write it as "30 days" or "2 releases"')
+        raise table.error("removal_after", "is not a length of time", 'write it as "30 days" or "2 releases"')
     return Wait(int(found[1]), found[2])
 
 
@@ -252,7 +252,7 @@ def _waivers(table: Table, reason: str | None = None) -> list[Waiver]:
     table.only(("rule", "symbol", "symbols", "change", "path", *(() if reason else ("reason",))))
     rule, path = check_rule(table.required("rule"), table.where), table.text("path")
     if "symbol" in table.data and "symbols" in table.data:
-        raise table.error("symbol", "cannot stand beside `symbols`", "add it to that list")
+        raise table.error("symbol", "cannot be used together with `symbols`", "add it to that list")
     symbols, reason = table.texts("symbols") or [table.required("symbol")], reason or table.required("reason")
     return [Waiver(rule, it, table.text("change"), path and normal_path(path), reason, table.where) for it in symbols]
 
@@ -296,7 +296,7 @@ def _payloads(table: Table) -> dict[str, list[str]]:
 
 def _field_name(table: Table, key: str) -> str:
     if "." not in key.lstrip("."):
-        raise table.error(key, "is no field's full name", 'put the name in quotes: "depot.Crate.id" = ...')
+        raise table.error(key, "is not a field's full name", 'put the name in quotes: "depot.Crate.id" = ...')
     return key.lstrip(".")
 
 

@@ -17,10 +17,10 @@ class Table:
         self._file = file
         self._name = name
         if not isinstance(data, dict):
-            raise CannotJudge(f"{self.where} must be a table", "see docs/configuration.md for its form")
+            raise CannotJudge(f"{self.where} must be a table", "see docs/configuration.md for an example")
         for key in data:
             if not isinstance(key, str):  # YAML has such keys
-                raise CannotJudge(f"{self.where} has a key that is not text", "put it in quotes, or remove it")
+                raise CannotJudge(f"{self.where} has a key that is not a string", "put it in quotes, or remove it")
         self.data: dict[str, Any] = data
 
     def error(self, key: str, problem: str, remedy: str) -> CannotJudge:
@@ -39,7 +39,7 @@ class Table:
     def text(self, key: str) -> str | None:
         value = self.data.get(key)
         if value is not None and (not isinstance(value, str) or "\0" in value):
-            raise self.error(key, "must be text", f'write it as {key} = "..."')
+            raise self.error(key, "must be a string", f'write it as {key} = "..."')
         return value
 
     def required(self, key: str) -> str:
@@ -61,7 +61,7 @@ class Table:
         if values is None:
             return ()
         if not isinstance(values, list) or not all(isinstance(it, str) and it and "\0" not in it for it in values):
-            raise self.error(key, "must be a list of texts", 'write it as ["...", "..."]')
+            raise self.error(key, "must be a list of strings", 'write it as ["...", "..."]')
         return tuple(values)
 
     def paths(self, key: str) -> tuple[str, ...]:

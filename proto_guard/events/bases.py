@@ -66,7 +66,7 @@ class Bases:
         tip = refs.branches.get(target) if refs else self._repository.commit(f"refs/remotes/{clone.remote}/{target}")
         if not tip:
             raise CannotJudge(
-                f"the pull request's target, {target}, is no branch of {clone.remote} that this clone can find",
+                f"the pull request's target, {target}, is not a branch of {clone.remote} that this clone can find",
                 f"{clone.fetch_advice()} first, or name the baseline with --against",
             )
         return tip
@@ -148,7 +148,7 @@ class Bases:
         repository = self._repository
         own, shared = repository.beyond(self._tip, [branch.commit for branch in sources])
         if not repository.cut_commits().isdisjoint(own) or not (shared or not own):
-            return [self._unrelated("where this branch left what ships")]
+            return [self._unrelated("the commit at which this branch left a branch that ships")]
         first_shared, unshared = self._tip, set(own)
         while first_shared in unshared and (parents := repository.parents(first_shared)):
             first_shared = parents[0]
@@ -173,7 +173,7 @@ class Bases:
             if not cut.isdisjoint(commits_between(self._repository, [fork], [branch.commit])):
                 self._notices.append(
                     f"this clone lacks the history to tell whether this branch was cut from {branch.name}, "
-                    f"so a break of what only that has may be missed; {FULL_CHECKOUT}"
+                    f"so a break of what only that branch has may be missed; {FULL_CHECKOUT}"
                 )
                 return
 
@@ -183,7 +183,7 @@ class Bases:
                 f"this shallow clone lacks the history to find {what}",
                 f"{self._clone.fetch_advice()} first, or {FULL_CHECKOUT}",
             )
-        self._notices.append("this branch shares no history with what ships, so all its files count as new")
+        self._notices.append("this branch shares no history with a branch that ships, so all its files count as new")
         return _EMPTY
 
     def _with_tags(self, bases: list[Revision]) -> list[Revision]:

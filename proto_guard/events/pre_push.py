@@ -57,7 +57,9 @@ def announced_push(repository: Repository, remote: str | None, *, is_commit: boo
         return presumed
     if remote:
         return Push([])
-    doubt = 'stdin stayed open and gave no refs, so no push was judged; in a pre-push hook, run `proto-guard hook "$@"`'
+    doubt = (
+        'stdin stayed open and gave no refs, so no push was checked; in a pre-push hook, run `proto-guard hook "$@"`'
+    )
     return None if is_whole else Push(None, doubt)
 
 
@@ -78,7 +80,7 @@ def _presumed(repository: Repository, remote: str | None) -> Push | None:
     if old and repository.merge_base(old, tip) == tip:
         return None
     found = _event(repository, name, f"refs/heads/{branch}", old or "", tip)
-    notice = f"no refs came on stdin, so this was judged as a push of {branch}; {_PASS_IT_ON}"
+    notice = f"no refs came on stdin, so this was checked as a push of {branch}; {_PASS_IT_ON}"
     return Push([found], notice) if found else None
 
 

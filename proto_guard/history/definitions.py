@@ -90,7 +90,7 @@ class PastDefinitions:
     def editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
         """The commits of a branch's own line that changed one of the files, the newest first."""
         if (key := (tuple(paths), tip, tuple(known))) not in self._lines:
-            self._progress("reading the past of the branches")
+            self._progress("reading the history of the branches")
             pathspecs = [f":(literal){path}" for path in paths]
             self._lines[key] = self._repository.walk([tip], known, "--first-parent", paths=pathspecs)
         return self._lines[key]
@@ -171,7 +171,7 @@ class PastDefinitions:
     def _summary(self, path: str) -> _Summary:
         self.load([path])
         for edit in self._unread.pop(path, ()):
-            self._progress(f"reading the past of {path}")
+            self._progress(f"reading the history of {path}")
             self._add(edit, self._summaries[path])
         return self._summaries[path]
 

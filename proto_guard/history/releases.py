@@ -226,7 +226,9 @@ class Releases:
             fetch = shell.command("git", "fetch", "--unshallow", "--tags", self.clone.remote)
             return Standing(doubt=f"this shallow clone lacks the history that tells what has shipped; run `{fetch}`")
         if not shared:
-            return Standing(doubt="no branch or tag that ships came before this commit; name them with `shipped`")
+            return Standing(
+                doubt="no branch or tag that ships came before this commit; list yours in the setting `shipped`"
+            )
         forks = repository.independent(shared)
         return Standing(forks=[Fork(it, _at(it, refs) or self._holding(it, refs)[0]) for it in forks])
 
@@ -240,7 +242,7 @@ class Releases:
     def doubt(self) -> str | None:
         """What shows that the clone lacks some of what ships, with a remedy."""
         if not self._specs and not self.trunk:
-            return f"no trunk was found; {self.clone.fetch_advice()}, or name what ships with `shipped`"
+            return f"the default branch was not found; {self.clone.fetch_advice()}, or set `shipped`"
         for pattern in self._branch_patterns:
             if not any(_matches(branch, pattern) for branch in self.every_branch):
                 return f'"{pattern}" in `shipped` matches no branch; correct it, or {self.clone.fetch_advice()}'

@@ -36,7 +36,9 @@ _OWNER = r"@[\w.-]+(/[\w.-]+)*|[\w.+-]+@[\w-]+(\.[\w-]+)+"
 def checked_owners(given: Sequence[str]) -> list[str]:
     owners = [owner for text in given for owner in text.replace(",", " ").split() or [""]]
     if wrong := [owner for owner in owners if not re.fullmatch(_OWNER, owner, re.ASCII)]:
-        raise CannotJudge(f'"{wrong[0]}" cannot stand in CODEOWNERS', "write @org/team, @user or an email address")
+        raise CannotJudge(
+            f'"{wrong[0]}" is not a valid owner for CODEOWNERS', "write @org/team, @user or an email address"
+        )
     return owners
 
 

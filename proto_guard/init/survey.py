@@ -121,13 +121,13 @@ def _some(names: Sequence[str]) -> str:
 
 def _schemas(workspace: Workspace, paths: Sequence[str], tried: Sequence[str], broken: Sequence[str]) -> str:
     if not workspace.candidate.snapshot.ids:
-        return "none yet; each one that you add is judged"
+        return "none yet; each one that you add is checked"
     if not paths:
-        return "none is judged; correct `include`, `exclude` or buf's modules"
+        return "none is checked; correct `include`, `exclude` or buf's modules"
     outcome = f"{len(broken)} cannot be compiled" if broken else "all compile"
     if len(tried) < len(paths):
-        return f"{len(paths)} judged; of a sample of {len(tried)}, {outcome} (`proto-guard check --all` tries each)"
-    return f"{len(paths)} judged; {outcome}"
+        return f"{len(paths)} checked; of {len(tried)} tried, {outcome} (`proto-guard check --all` tries each)"
+    return f"{len(paths)} checked; {outcome}"
 
 
 def _folders(workspace: Workspace, folders: Sequence[Folder]) -> Iterator[tuple[str, str]]:
@@ -138,7 +138,7 @@ def _folders(workspace: Workspace, folders: Sequence[Folder]) -> Iterator[tuple[
     for folder in named:
         text = f"{folder.path}/ ({folder.kind}, {count(len(folder.schemas), 'file')})"
         if folder.importer:
-            text += f"; {folder.importer} imports from it, so edits there count where a judged field holds their types"
+            text += f"; {folder.importer} imports from it, so edits there count where a checked field holds their types"
         yield "left out", text
     if len(named) < len(left_out):
         yield "left out", f"{count(len(left_out) - len(named), 'more folder')}, listed under `exclude`"
@@ -147,11 +147,11 @@ def _folders(workspace: Workspace, folders: Sequence[Folder]) -> Iterator[tuple[
         yield "left out", f"{count(len(others), 'file')}, by your configuration or buf's: {_some(others)}"
     doubtful = [it for it in folders if it.why_judged]
     for folder in doubtful[:_MOST_FOLDERS]:
-        yield "judged", f"{folder.path}/, despite its name: {folder.why_judged}"
+        yield "checked", f"{folder.path}/, despite its name: {folder.why_judged}"
     if len(doubtful) > _MOST_FOLDERS:
-        yield "judged", count(len(doubtful) - _MOST_FOLDERS, "more such folder")
+        yield "checked", count(len(doubtful) - _MOST_FOLDERS, "more such folder")
     if spare := [it.path for it in folders if not it.why_judged and it not in left_out]:
-        yield "judged", f"examples, tests or vendored schemas; to leave them out, set {exclude_line(spare)}"
+        yield "checked", f"examples, tests or vendored schemas; to leave them out, set {exclude_line(spare)}"
 
 
 def _levels(workspace: Workspace, paths: Sequence[str]) -> str:
@@ -168,7 +168,7 @@ def _levels(workspace: Workspace, paths: Sequence[str]) -> str:
 def _shipped(workspace: Workspace) -> str:
     releases = workspace.releases
     if workspace.every_break_blocks:
-        return "every break blocks, because `against` is set and `shipped` is not"
+        return "any break is refused, because `against` is set and `shipped` is not"
     if not workspace.head:
         return "nothing, as there is no commit yet"
     if doubt := releases.standing(workspace.head).doubt:
@@ -176,7 +176,7 @@ def _shipped(workspace: Workspace) -> str:
     parts = [_some([branch.name for branch in releases.branches])] if releases.branches else []
     if releases.tags:
         parts.append(f"{count(len(releases.tags), 'version tag')}, up to {releases.tags[0].name}")
-    return f"{'; '.join(parts)} (only a break of these blocks)"
+    return f"{'; '.join(parts)} (a commit is refused only if it breaks these)"
 
 
 def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
@@ -193,7 +193,7 @@ def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
     # The verdict goes by a file's options, whatever the repository holds.
     unless = ", unless its file's options name it" if by_option.difference(*(names for names, _ in evidence)) else ""
     if not found:
-        return f"none detected, so a break of only one language is a warning{unless}; name yours with `languages`"
+        return f"none detected, so a break of only one language is a warning{unless}; list yours under `languages`"
     fate = "not reported" if usage.by_code else "a warning"
     return f"{'; '.join(found)}; a break of only another language is {fate}{unless}"
 

@@ -57,17 +57,17 @@ def configuration(survey: Survey, use: str | None, keys: Keys) -> str:
     else:
         lines = ['level = "source"  # what must keep working; looser: "package", "json", "wire"']
     if survey.left_out:
-        lines += ["", "# Examples, tests and vendored schemas: importable, but not judged."]
+        lines += ["", "# Examples, tests and vendored schemas: importable, but not checked."]
         lines.append(exclude_line(survey.left_out, most_on_a_line=3))
     if not keys.get("shipped"):
         lines += [
             "",
-            "# Nothing on the trunk, a release branch or a version tag may break. To guard only what is tagged:",
+            "# A commit must not break the default branch, a release branch or a version tag. To guard only tags:",
             f"# shipped = [{_quoted('tags:' + (survey.releases or 'v*'))}]",
         ]
     lines += [
         "",
-        "# To let a field or an RPC go once it has shipped as deprecated:",
+        "# To allow deleting a field or an RPC once it has shipped as deprecated:",
         '# allow_removal = "deprecated"',
         "",
         "# To make a break of these languages' generated code an error, and silence all other languages:",

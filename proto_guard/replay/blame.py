@@ -88,7 +88,7 @@ def _rivals(parts: list[_Part], prefix: str) -> Iterator[Culprit]:
 def _binary_reason(described: Any) -> str:
     if described.type == described.TYPE_STRING:
         return "it is not valid UTF-8"
-    return f"it is no valid {described.message_type.full_name if described.message_type else 'packed list'}"
+    return f"it is not a valid {described.message_type.full_name if described.message_type else 'packed list'}"
 
 
 def _is_map(described: Any) -> bool:

@@ -65,7 +65,7 @@ def _forwards(workspace: Workspace, baseline: Version, old: Message) -> Ends:
         if ends.old.identity == old.identity:
             return Ends(old, ends.new)
     raise CannotJudge(
-        f"{old.full_name} is in {baseline.label}, but {workspace.candidate.label} has nothing that it became",
+        f"{old.full_name} is in {baseline.label}, but {workspace.candidate.label} has it under no name",
         "nothing can read its data now: restore the message, or rename it in a step of its own",
     )
 

@@ -65,7 +65,7 @@ def _grpc(stream: Stream) -> Frames:
     while header := stream.read(5):
         if header[0]:
             raise Damage(
-                "it is a compressed gRPC frame, which is not read" if header[0] == 1 else "it is no gRPC frame"
+                "it is a compressed gRPC frame, which is not read" if header[0] == 1 else "it is not a gRPC frame"
             )
         length = int.from_bytes(_header(header, 5), "big")
         yield _body(stream, length), 5 + length

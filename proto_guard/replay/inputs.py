@@ -78,7 +78,9 @@ def read_batches(inputs: Sequence[str], form: Form) -> Iterator[Batch]:
     for name in dict.fromkeys(inputs):
         paths = list(_walk(name, frozenset())) if name != "-" and os.path.isdir(name) else [name]
         if not paths:
-            raise CannotJudge(f"the folder {name} holds no file", "check the path; names with a first dot are skipped")
+            raise CannotJudge(
+                f"the folder {name} holds no file", "check the path; names that start with a dot are skipped"
+            )
         for path in paths:
             yield from _read(path, form)
 
@@ -126,7 +128,9 @@ def _read(path: str, form: Form) -> Iterator[Batch]:
                 raise CannotJudge(f"nothing was written to {label}", "check the command that feeds it")
             yield from _batches(framing.split(stream), Batch([], framing.encoding, label, 1, framing.unit), form)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise CannotJudge(f"{label} is cut off, or is no gzip file: {error}", "copy it again, or rename it") from error
+        raise CannotJudge(
+            f"{label} is cut off, or is not a gzip file: {error}", "copy it again, or rename it"
+        ) from error
     except OSError as error:
         raise cannot_read(label, error) from error
 

@@ -30,7 +30,7 @@ def find_message(workspace: Workspace, name: str, file: Path | None = None, side
         return found
     path = workspace.relative(workspace.options.folder / file)
     if path not in side.snapshot.ids:
-        raise NoSuchMessage(f"{path} is no .proto file in {side.snapshot.label}", "correct --file")
+        raise NoSuchMessage(f"{path} is not a .proto file in {side.snapshot.label}", "correct --file")
     found = message_in(side, path, name)
     if not found:
         raise no_such_message(side, name, [path], path)

@@ -51,14 +51,12 @@ class Payloads:
             if old and new:
                 yield old, new
             else:
-                self._workspace.notices.append(
-                    f"{field.full_name} was not looked into: {self._old.label} has no {name}"
-                )
+                self._workspace.notices.append(f"{field.full_name} was not decoded: {self._old.label} has no {name}")
 
     def note_closed(self) -> None:
         """After the last message, when all the types that the data leads to are known."""
         if self._closed and (beyond := sorted(changed_messages(self._workspace, self._baseline) - self._old.reached)):
             self._workspace.notices.append(
-                f"the change touches {beyond[0]}, which the message does not reach, and these bytes were not looked "
-                f"into: {', '.join(sorted(self._closed))}; if one carries a message, declare it under [payloads]"
+                f"the change touches {beyond[0]}, which the message does not reach, and these fields were not "
+                f"decoded: {', '.join(sorted(self._closed))}; if one carries a message, declare it under [payloads]"
             )

@@ -99,7 +99,7 @@ class Reader:
         except RuntimeRefusal as refusal:
             raise CannotJudge(
                 f"Python's Protobuf runtime does not load the schema of {self.label}: {refusal}",
-                "mend what it names, or list a file that repeats a name under `exclude`",
+                "fix what it names, or list a file that repeats a name under `exclude`",
             ) from refusal
         for file in wanted.closure():
             if file.name not in self.files:

@@ -71,8 +71,8 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
     for change in verdict.safe_changes:
         sections[change.kind.capitalize()].append(named(change.message, change.symbol))
     sections["Breaking changes"] += (f"what the edit of the setting {name(it)} hides" for it in verdict.loosened)
-    sections["Not judged"] = [name(path) for path in verdict.unjudged]
+    sections["Not checked"] = [name(path) for path in verdict.unjudged]
     if verdict.bump == "patch":
         files = count(verdict.changed_files, "file")
-        sections["Changed"].append(f"only what no rule judges, such as comments or custom options, in {files}")
+        sections["Changed"].append(f"only what no rule checks, such as comments or custom options, in {files}")
     return ((heading, list(dict.fromkeys(items))) for heading, items in sections.items() if items)

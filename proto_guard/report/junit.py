@@ -28,9 +28,9 @@ def render(verdict: Verdict) -> str:
         repeat = seen[finding.path, name]  # viewers show only one case of a name
         suite.append(_case(finding, f"{name} ({repeat})" if repeat > 1 else name, verdict.blocks(finding)))
     for path in verdict.unjudged:
-        case = SubElement(suite, "testcase", classname=_text(path), name="not judged", file=_text(path), time="0")
+        case = SubElement(suite, "testcase", classname=_text(path), name="not checked", file=_text(path), time="0")
         if verdict.blocks_unjudged:
-            SubElement(case, "failure", message="this changed file was not judged")
+            SubElement(case, "failure", message="this changed file was not checked")
     if not len(suite):  # some CI servers fail a report that holds no test
         SubElement(suite, "testcase", classname="proto-guard", name="no breaking changes", time="0")
     SubElement(suite, "system-out").text = _text(summary(verdict), *verdict.hints)

@@ -79,7 +79,7 @@ def _entry(finding: Finding, others: list[Finding], verdict: Verdict) -> str:
         f"At {code(place(finding))}, {escape(effect(finding))}",
     ]
     if finding.witness:
-        lines.append(f"Witness: {escape(finding.witness.sentence)}")
+        lines.append(f"Example: {escape(finding.witness.sentence)}")
     if others:
         lines.append(f"And {escape(likewise(others))}")
     if finding.waived is None:

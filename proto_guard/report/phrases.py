@@ -26,14 +26,14 @@ def summary(verdict: Verdict) -> str:
     approved = [count(verdict.approved, "approved break")] if verdict.approved else []
     parts = [count(errors, "breaking change"), *approved] if errors else approved
     if verdict.loosened:
-        parts.append(f"{count(len(verdict.loosened), 'setting')} loosened past a break")
+        parts.append(f"{count(len(verdict.loosened), 'setting')} loosened to allow a break")
     parts = parts or ["no breaking changes" if verdict.baselines or verdict.routine else "nothing was compared"]
     if len(unwaived) > errors:
         parts.append(count(len(unwaived) - errors, "warning"))
     if waived := len(verdict.findings) - len(unwaived) - verdict.approved:
         parts.append(f"{waived} waived")
     if verdict.unjudged:
-        parts.append(f"{count(len(verdict.unjudged), 'file')} not judged")
+        parts.append(f"{count(len(verdict.unjudged), 'file')} not checked")
     against = f" against {baseline_names(verdict.baselines)}" if verdict.baselines else ", with no baseline"
     levels = f"level{'s' * (len(verdict.levels) > 1)} {' and '.join(verdict.levels)}"
     return f"{', '.join(parts)} ({count(verdict.changed_files, 'changed file')}{against}, {levels})"

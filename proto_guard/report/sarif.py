@@ -44,8 +44,8 @@ def omission(verdict: Verdict) -> str | None:
     kinds = Counter(f"{it.severity}s" if it.waived is None else "waived" for it in left_out)
     counts = ", ".join(f"{kind}: {count:,}" for kind, count in kinds.items())
     return (
-        f"the SARIF report holds the gravest {MOST_RESULTS:,} of {len(verdict.findings):,} findings, because code "
-        f"scanning takes no more (left out: {counts}); `--format json` lists them all"
+        f"the SARIF report holds the {MOST_RESULTS:,} most severe of {len(verdict.findings):,} findings, because "
+        f"code scanning takes no more (left out: {counts}); `--format json` lists them all"
     )
 
 

@@ -4,7 +4,7 @@ import re
 
 _FILE_MARK = re.compile(r"^// file: (.+)\n", re.MULTILINE)
 _RELEASE_MARK = "\n// then, in a later release:\n"
-_TRUNK_MARK = "\n// meanwhile, on the trunk:\n"
+_TRUNK_MARK = "\n// meanwhile, on the default branch:\n"
 
 
 def example_releases(text: str) -> list[dict[str, str]]:

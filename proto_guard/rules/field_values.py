@@ -37,8 +37,9 @@ def _slots(pair: Kept[Field]) -> list[tuple[Kept[Field], tuple[tuple[Field, Fiel
     "field-type-changed", Kept, Field, level="wire", depends_on_data=True,
     why="A value written as one type is cut short, misread, dropped or refused when it is read as another. "
     "Two message or enum types are compared by structure, so the level is the one at which they really differ. "
-    "That covers an edit to a type in an excluded file or a submodule. An opaque type's structure is unknown, so a "
-    "change to or from one breaks `wire`, or is a warning if both names can mean one type.",
+    "That covers an edit to a type in an excluded file or a submodule. A type whose import was not found is "
+    "unresolved: its structure is unknown, so a change to or from one breaks `wire`, or is a warning if both names "
+    "can mean one type.",
     fix="Keep the field's type, and add a new field with the new one.",
     before="message Crate { int64 qty = 1; }",
     after="message Crate { int32 qty = 1; }",
@@ -231,7 +232,9 @@ def _presence_changed(pair: Kept[Field]) -> bool:
 
 def presence_hazard(pair: Kept[Field]) -> Harm:
     side = "new" if pair.old.has_presence else "old"
-    return hazard("wire", f"{side} code cannot tell an explicit zero from no value, and drops it in a relay")
+    return hazard(
+        "wire", f"{side} code cannot tell an explicit zero from no value, and drops it when it passes the message on"
+    )
 
 
 def default_text(field: Field) -> str:

@@ -42,8 +42,8 @@ def outer_class_lost(gone: File, context: Context) -> list[Harm]:
 @rule(
     "file-moved", Kept, File, level="package", relocates=True,
     why="The file's import name changed, and with it the generated module, header or import path (`source`). Java's "
-    "outer class is named after the file (`package`). A new root in the settings changes import names too. Moving a "
-    "whole root with its files changes none, and is not a break.",
+    "outer class is named after the file (`package`). A new import root in the settings changes import names too. "
+    "Moving a whole import root with its files changes none, and is not a break.",
     fix="Move it back. A file at the old path with an `import public` of the new one keeps Python and C++ working, "
     "and java_outer_classname keeps Java's.",
     before="message Crate { }",

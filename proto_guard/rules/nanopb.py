@@ -65,7 +65,7 @@ def nanopb_limit_tightened(pair: Kept[Field], context: Context) -> Iterator[Clai
 
 @rule(
     "nanopb-limit-loosened", Kept, Field, level="wire", blocks=False, annotated=True,
-    why="A nanopb limit grew or went. Devices with the old code refuse a message that uses the new room.",
+    why="A nanopb limit grew or was removed. Devices with the old code refuse a message that uses the new room.",
     fix="Update every reader before a writer goes beyond the old limit.",
     before=_BESIDE.format("max_length:8"),
     after=_BESIDE.format("max_length:40"),
@@ -95,8 +95,8 @@ def nanopb_code_changed(pair: Kept[Any], context: Context) -> Iterator[Claim]:
 
 @rule(
     "nanopb-options-unreadable", Kept, File, level="wire", blocks=False, annotated=True, structural=False,
-    why="A new line of a schema's .options file is not valid for nanopb 0.4.9. What it may apply to is not judged.",
-    fix="Mend the line.",
+    why="A new line of a schema's .options file is not valid for nanopb 0.4.9. What it may apply to is not checked.",
+    fix="Correct the line.",
     before=_BESIDE.format("max_length:40"),
     after=_BESIDE.format("max_length:forty"),
 )  # fmt: skip
@@ -107,5 +107,7 @@ def nanopb_options_unreadable(pair: Kept[File], context: Context) -> Iterator[Cl
     from proto_guard.languages.nanopb.changes import newly_unreadable
 
     for line in newly_unreadable(pair.old, pair.new)[:1]:
-        message = f"the .options file of {NAME} has a line that cannot be read, so what it names was not judged: {line}"
+        message = (
+            f"the .options file of {NAME} has a line that cannot be read, so what it names was not checked: {line}"
+        )
         yield Claim(message, "write it as `package.Message.field option:value`", [hazard("wire")], line)

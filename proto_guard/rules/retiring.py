@@ -150,7 +150,7 @@ def reservation_reused(pair: Kept[Reserving], context: Context) -> Iterator[Clai
         if what := " and ".join(reused_reservations(member, old)):
             yield Claim(
                 f"{NAME} reuses the reserved {what}",
-                f"keep the {what} reserved, and take what was never used",
+                f"keep the {what} reserved, and choose one that was never used",
                 both_readers("wire" if old.reserves(member.number) else "json"),
                 f"{member.name} = {member.number}",
                 subject=Kept(member, member, pair),
@@ -217,10 +217,10 @@ def _misread(old: Field, new: Field) -> list[Harm]:
 
 NUMBER_TAKEN = rule_of_history(
     "number-taken-on-trunk", level="wire", blocks=False,
-    why="Since this branch left the trunk, the trunk has given the number to something else, or reserved it. Once the "
-    "two meet, each side's data is read as the other's member.",
+    why="Since this branch was cut, the default branch has given the number to something else, or reserved it. Once "
+    "the two are merged, each side's data is read as the other's member.",
     fix="Take the next number that is free on both.",
-    before="message Crate { }\n// meanwhile, on the trunk:\nmessage Crate { int64 cents = 1; }",
+    before="message Crate { }\n// meanwhile, on the default branch:\nmessage Crate { int64 cents = 1; }",
     after="message Crate { string coupon = 1; }",
 )  # fmt: skip
 

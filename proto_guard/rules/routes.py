@@ -54,7 +54,7 @@ def http_route_changed(pair: Kept[Method], context: Context) -> Iterator[Claim]:
     "http-route-taken", (Added, Kept), Method, Service, level="json", fails_calls=True, is_collision=True,
     why="A new route matches requests that another RPC serves, so old REST clients may reach the wrong one. "
     "It is a break where the two are in one service or name one default_host, and the new route is the same as the "
-    "old or has `*` for its `**`. It is a warning where they may be served apart, or the harm depends on an id or on "
+    "old or has `*` for its `**`. It is a warning where they may be served apart, or the effect depends on an id or on "
     "the router. Other hosts, other versions of a package and copies of a file do not count.",
     fix="Give the new route a path or a custom verb of its own.",
     before=_DOCK + "\n}",

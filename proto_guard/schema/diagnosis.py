@@ -43,7 +43,7 @@ def explain(
     if len(errors) > _SHOWN_ERRORS:
         shown.append(f"and {len(errors) - _SHOWN_ERRORS} more")
     if forbidden := [name for name in missing if not is_import_name(name)]:
-        refused = "backslash, absolute path or `..` beyond the top"
+        refused = "backslash, absolute path or `..` that leaves the import root"
         cause = f'{source.path} imports "{forbidden[0]}", but protoc takes no {refused}'
         return CannotJudge(cause, "name the file from its import root")
     if garbled := [name for name in missing if not name.isprintable()]:
@@ -54,7 +54,9 @@ def explain(
         cause = f"{source.path} is imported under two names, {' and '.join(names)}, so protoc takes it for two files"
         return CannotJudge(cause, "import it by one name everywhere")
     if source.descriptor:
-        return CannotJudge("\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the set again")
+        return CannotJudge(
+            "\n".join([f"{source.path} is not a valid descriptor", *shown]), "write the descriptor set again"
+        )
     # Leaving a file out does not keep it from being compiled for those that import it.
     left_out = "the files that import it" if is_import else "it"
     remedy = f"correct the schema; if it is broken on purpose, list {left_out} {_EXCLUDE}{old_compiler_advice()}"

@@ -107,7 +107,7 @@ def custom_option(element: Element, name: str) -> Any:
         runtime = runtime_for(extension.file)
     except RuntimeRefusal as refusal:
         raise CannotJudge(
-            f"the option {name} cannot be read, because the Protobuf runtime refuses {refusal}", "mend that file"
+            f"the option {name} cannot be read, because the Protobuf runtime refuses {refusal}", "correct that file"
         ) from refusal
     try:
         options = runtime.message_class(options_type).FromString(element.proto.options.SerializePartialToString())

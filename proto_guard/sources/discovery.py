@@ -33,7 +33,7 @@ def locate(folder: Path) -> Location:
                 f"not a git repository: {folder} is in no work tree",
                 "run this inside a repository, or use `proto-guard compare OLD NEW`",
             )
-        raise CannotJudge(f"git cannot open this repository: {command.complaint}", "mend what git reports")
+        raise CannotJudge(f"git cannot open this repository: {command.complaint}", "fix what git reports")
     probed, _, paths = decode_path(answer).removesuffix("\n").partition("\n")
     if probed == AGE_PROBE:
         raise too_old(decode_path(Command(folder, ("version",), {}).output()).strip().removeprefix("git "))

@@ -64,7 +64,7 @@ class StoredSchema:
         if text is not None and _looks_like_a_schema(text):
             return text
         named = diagnose_text(self._path, text or b"")
-        why = command.complaint or (named.cause if named else "what it gives is no schema")
+        why = command.complaint or (named.cause if named else "its output is not a schema")
         raise Unreadable(
             f"{self._path} is stored through the git filter `{name}`, which did not restore its text: {why}",
             f"set up `filter.{name}.smudge` in this clone, and unlock the repository if it is encrypted",

@@ -88,7 +88,7 @@ class Command:
 
     def failure(self) -> Unreadable:
         why = self.complaint or f"it ended with status {self.process.returncode}"
-        return Unreadable(f"git {self._arguments[0]} failed: {why}", "mend what git reports, and retry")
+        return Unreadable(f"git {self._arguments[0]} failed: {why}", "fix what git reports, and retry")
 
     def stop(self) -> None:
         self.process.kill()

@@ -108,7 +108,7 @@ class _Conversation:
             return next(self._answers)
         except StopIteration:
             raise CannotJudge(
-                f"{self.job.address} ended the conversation without an answer", f"try again, or {_USE_A_FILE}"
+                f"{self.job.address} closed the stream without an answer", f"try again, or {_USE_A_FILE}"
             ) from None
         except grpc.RpcError as error:
             self._answers = None
@@ -418,7 +418,7 @@ def _rebuilt(job: Job, file: FileDescriptorProto) -> CannotJudge:
 
 
 def _damaged(job: Job, what: str) -> CannotJudge:
-    return CannotJudge(f"{job.address} sent {what}", f"mend the server's reflection service, or {_USE_A_FILE}")
+    return CannotJudge(f"{job.address} sent {what}", f"fix the server's reflection service, or {_USE_A_FILE}")
 
 
 def _status(job: Job, status: str, details: str) -> str:

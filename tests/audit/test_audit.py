@@ -99,7 +99,7 @@ def test_a_commit_that_does_not_compile_is_stopped_and_named(repo):
     found = audit(repo)
     assert list(found["stopped"].values()) == [[broken]] * 3
     assert [(it["commit"], "crate.proto" in it["cause"]) for it in found["unjudged"]] == [(broken, True)]
-    assert "cannot be judged, and so stopped under any use:" in repo.guard("audit").out
+    assert "cannot be checked, and so stopped under any settings:" in repo.guard("audit").out
 
 
 def test_a_work_tree_that_does_not_compile_leaves_the_table(repo):
@@ -107,7 +107,7 @@ def test_a_work_tree_that_does_not_compile_leaves_the_table(repo):
     repo.write(crate(f"int32 qty = 1 {OLD}; size"))
     result = repo.guard("audit")
     assert (result.code, "0 of 1" in result.out, "no breaks" in result.out) == (0, True, False)
-    assert "crate.proto may have freed numbers" in result.err
+    assert "crate.proto may have deleted numbers" in result.err
     assert "nothing was compared with the last release" in result.err
 
 
@@ -163,7 +163,7 @@ def test_a_deprecation_dates_from_its_first_release_or_else_its_commit(repo):
         return [(it["since"], it["date"], it["removable"]) for it in audit(repo)["deprecated"]]
 
     assert listed("") == [("v1.0.0", "2024-01-02", False), (second, "2024-01-03", False), (None, None, False)]
-    assert 'a, since v1.0.0 (2024-01-02): waits for allow_removal = "deprecated"' in repo.guard("audit").out
+    assert 'a, since v1.0.0 (2024-01-02): needs allow_removal = "deprecated"' in repo.guard("audit").out
     assert [it[2] for it in listed(ALLOWED[CONFIG])] == [True, True, False]
     assert [it[2] for it in listed(ALLOWED[CONFIG] + 'removal_after = "1 release"')] == [True, False, False]
     assert [it[2] for it in listed('level = "wire"')] == [True, True, True]

@@ -93,4 +93,4 @@ def test_compare_judges_a_lineage_or_says_that_it_did_not(tmp_path):
     write(tmp_path, {"proto-guard.toml": FOLDERS})
     assert guard(tmp_path, "compare", "old", "new", "--format", "json").rules == ["field-type-changed"]
     absent = guard(tmp_path, "compare", "old", "old")
-    assert (absent.code, "the lineage of foo/v2 was not judged" in absent.err) == (0, True)
+    assert (absent.code, "the lineage of foo/v2 was not checked" in absent.err) == (0, True)

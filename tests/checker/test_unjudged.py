@@ -20,7 +20,7 @@ def version(name, body=CRATE):
     [
         ({"a.proto": TEMPLATE}, {"a.proto": TEMPLATE + "// more"}, "is a template"),
         ({}, {"a.proto": proto(CRATE, package="{{ name }}")}, "is a template"),
-        ({"a.proto": "message {"}, {"a.proto": proto(CRATE)}, "never did"),
+        ({"a.proto": "message {"}, {"a.proto": proto(CRATE)}, "never compiled"),
         ({"a.proto": proto(CRATE), "proto-guard.toml": 'include = ["."]'}, {"a.proto": proto(NARROW)}, "`include`"),
         ({"a.proto": proto(CRATE), "proto-guard.toml": 'exclude = ["*"]'}, {"a.proto": proto(NARROW)}, "`exclude`"),
         (
@@ -37,7 +37,7 @@ def test_a_file_that_was_not_judged(repo, before, after, notice):
     result = repo.guard("check")
     assert result.code == 0
     assert notice in result.err
-    assert "1 file not judged (1 changed file" in result.out
+    assert "1 file not checked (1 changed file" in result.out
     assert json.loads(repo.check().out)["unjudged"] == list(after)
     strict = repo.guard("check", "--fail-on", "warning", "--format", "junit")
     assert (strict.code, 'failures="1"' in strict.out) == (1, True)

@@ -42,7 +42,7 @@ def test_a_breaking_pull_request_fails_in_a_checkout_that_another_user_owns(serv
     (annotation,) = outcome.annotations("error")
     assert annotation.startswith("::error file=depot.proto,line=4,")
     assert not outcome.annotations("warning")
-    assert "Witness: old code writes qty: " in outcome.summary
+    assert "Example: old code writes qty: " in outcome.summary
     assert job.git("config", "--list") == configured
     # A repository above the workspace is not the job's checkout.
     (job.root / "workspace").mkdir()

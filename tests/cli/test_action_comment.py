@@ -87,7 +87,7 @@ def test_one_comment_follows_the_pull_request(push, github):
     assert texts(github) == [outcome.summary.strip()]
     assert TOKEN not in outcome.log
     assert push(NARROWED, level="nonesuch").code == 2
-    assert "could not judge" in github.bodies[0] and "nonesuch" in github.bodies[0]
+    assert "could not check" in github.bodies[0] and "nonesuch" in github.bodies[0]
     assert push({"note.txt": "no schema any more"}).code == 0
     assert "no breaking changes (0 changed files" in github.bodies[0]
     assert github.writes == ["POST", "PATCH", "PATCH"]
@@ -122,7 +122,7 @@ def test_a_failed_install_corrects_the_comment(push, github, tmp_path):
     shutil.copy(PROJECT / "proto_guard/cli/action_comment.py", folder)
     assert push(NARROWED, action_path=folder.parents[1]).code == 2
     (body,) = github.bodies
-    assert "could not judge" in body
+    assert "could not check" in body
 
 
 def test_a_read_only_token_changes_no_result(push, github):

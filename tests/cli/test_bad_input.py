@@ -73,7 +73,7 @@ def test_a_configured_revision_is_never_an_option_or_a_command(changed, spec):
     [
         ('levle = "wire"', ["unknown key levle", "did you mean level?"]),
         ('level = "strict"', ['level cannot be "strict"', "wire, json"]),
-        ("level = 3", ["level must be text"]),
+        ("level = 3", ["level must be a string"]),
         ("level = ", ["not valid TOML", "line 1"]),
         ("exclude = [1]", ["exclude must be a list"]),
         ('exclude = ["[z-a]"]', ["bad pattern"]),

@@ -134,4 +134,4 @@ def test_an_open_pipe_stops_no_other_run(pusher, pipe):
     by_git = {"GIT_EXEC_PATH": pusher.git("--exec-path"), "GIT_PREFIX": ""}
     for env in ({**by_git, "GIT_INDEX_FILE": ".git/index"}, {"CI": "true"}, by_git):
         result = pusher.guard("hook", env=env)
-        assert (result.code, "no push was judged" in result.err) == (0, env is by_git)
+        assert (result.code, "no push was checked" in result.err) == (0, env is by_git)

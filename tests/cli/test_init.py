@@ -202,7 +202,7 @@ def test_it_leaves_out_examples_tests_and_vendors_but_no_product_and_nothing_emb
     assert sorted(filter(settings.judges, {**left_out, **judged})) == sorted(judged)
     assert not settings.top.languages
     for words in (
-        "9 judged; all compile",
+        "9 checked; all compile",
         "vendor/ (vendored, 1 file); api/a.proto imports from it",
         "test/, despite its name: demo/shared.proto imports from it",
         "main; 1 version tag, up to v1.2.0",
@@ -220,7 +220,7 @@ def test_it_never_leaves_out_every_schema_and_names_those_that_do_not_compile(re
     assert (refused.code, "tests/b.proto" in refused.err, repo.git("status", "--porcelain")) == (2, True, "")
     result = repo.guard("init")
     assert not settings_on_disk(repo.root).exclude.patterns
-    assert "2 judged; 1 cannot be compiled" in result.out
+    assert "2 checked; 1 cannot be compiled" in result.out
     assert "a commit that changes tests/b.proto is refused" in result.err
     repo.write({"tests/b.proto": schema("b", "int32 x = 1; int32 z = 1;")})
     assert repo.check().code == 2
@@ -232,7 +232,7 @@ def test_of_many_schemas_a_sample_is_compiled_and_fixtures_need_a_choice(repo, i
     repo.write({f"p{number}.proto": schema(f"p{number}") for number in range(5)})
     assert "messages = " in repo.guard("init", "--fixtures").err
     assert not (repo.root / CONFIG).exists()
-    assert "5 judged; of a sample of 3, all compile" in repo.guard("init").out
+    assert "5 checked; of 3 tried, all compile" in repo.guard("init").out
 
 
 @pytest.mark.parametrize(

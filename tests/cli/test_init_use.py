@@ -93,7 +93,7 @@ def test_on_a_terminal_it_asks(repo, typed, variables, questions, level):
         shown += os.read(keyboard, 4096)
     os.close(keyboard)
     os.close(terminal)
-    assert (shown.count(b"Which use is yours"), shown.count(b"0 of 1")) == (questions, 4)
+    assert (shown.count(b"Which row fits your project"), shown.count(b"0 of 1")) == (questions, 4)
     assert settings(repo) == {"level": level}
 
 

@@ -47,7 +47,7 @@ def test_each_system_names_its_target_branch_or_tag(server):
     for ref in ("refs/tags/v1.1.0", "origin/tags/v1.1.0"):  # in a Jenkins job that is not multibranch
         assert job.check(env={**JENKINS, "GIT_BRANCH": ref}).findings[0]["baselines"][0] == "v1.0.0"
     assert broken(job, {"CIRCLECI": "true", "CIRCLE_BRANCH": "topic"}) == ["depot.Crate.qty"]
-    assert "gone, is no branch of origin" in job.guard("hook", env={**JENKINS, "CHANGE_TARGET": "gone"}).err
+    assert "gone, is not a branch of origin" in job.guard("hook", env={**JENKINS, "CHANGE_TARGET": "gone"}).err
 
 
 def test_a_kept_clone_is_not_blamed_for_what_the_target_did_since(server):

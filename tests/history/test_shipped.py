@@ -213,7 +213,7 @@ def test_in_doubt_head_has_shipped(topic):
         assert f'"{spec}" in `shipped` matches no' in hints(topic, "--shipped", spec)
     topic.git("branch", "-m", "main", "other")
     assert outcome(topic) == [("field-deleted", "HEAD")]
-    assert "no trunk was found" in hints(topic)
+    assert "the default branch was not found" in hints(topic)
 
 
 def test_a_release_that_does_not_compile_is_doubt(repo):

@@ -172,7 +172,7 @@ def test_damage_is_named_with_its_place(content, form, cause):
 
 def test_gzip_must_be_whole_and_within_the_limit(monkeypatch):
     packed = gzip.compress(b"0801\n" * 300_000)
-    for content, cause in ((packed[:-9], r"s\.gz:\d+: Compressed file ended"), (b"0801\n", "is no gzip file")):
+    for content, cause in ((packed[:-9], r"s\.gz:\d+: Compressed file ended"), (b"0801\n", "is not a gzip file")):
         with pytest.raises(CannotJudge, match=cause):
             messages(content, "s.gz", framing="hex")
     monkeypatch.setattr(inputs, "EXPANDED", inputs.EXPANDED._replace(size=2**16))

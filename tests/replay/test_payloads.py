@@ -60,7 +60,7 @@ def test_a_stream_of_another_type_does_not_hide_behind_a_good_one(narrowed):
 
 def test_undeclared_bytes_are_pointed_out(narrowed):
     result = replay(narrowed, [sized(2, HEAVY)])
-    assert result.code == 0 and "depot.Envelope.body" in result.err and "not looked into" in result.err
+    assert result.code == 0 and "depot.Envelope.body" in result.err and "not decoded" in result.err
     narrowed.write({"unfinished.proto": "message {"})
     assert replay(narrowed, [sized(2, HEAVY)]) == result
     narrowed.write({"a.proto": OLD.replace("int32 id", "int64 id")})

@@ -243,7 +243,7 @@ def test_what_cannot_be_replayed_is_said(repo):
     for arguments, said in [
         ("one --message Crate", "did you mean depot.Crate?"),
         ("one --message depot.Twin", "--file x/t.proto"),
-        ("one --message depot.Gone", "has nothing that it became"),
+        ("one --message depot.Gone", "has it under no name"),
         ("other --message depot.Crate", "other does not look like a depot.Crate"),
         ("many --message depot.Crate", "pass --framing delimited"),
         ("one --delimited --message depot.Crate", "one, message 1 at byte 0: the stream is cut off"),

@@ -54,7 +54,7 @@ def test_nearest_file_of_a_name_wins_and_clashes_do_not_matter(repo):
     for flags in ((), ("--all",)):
         findings = narrowed(repo, "b/proto/depot.proto", *flags).findings
         assert [finding["path"] for finding in findings] == ["a/proto/depot.proto", "b/proto/depot.proto"]
-    assert "testdata/broken.proto was not judged" in repo.check("--all").err
+    assert "testdata/broken.proto was not checked" in repo.check("--all").err
 
 
 def test_many_files_that_define_one_name(repo):

@@ -51,7 +51,7 @@ def test_it_hides_no_other_change(repo, new, configuration):
 def test_a_waiver_without_its_change_says_what_it_lacks(repo):
     result = check(repo, NEW, ALLOW + REASON)
     assert result.code == 1
-    assert "names its change: int64 -> int32" in result.err
+    assert "add its change to it: int64 -> int32" in result.err
 
 
 def test_a_comment_does_not_reach_into_another_file(repo):

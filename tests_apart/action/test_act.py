@@ -99,7 +99,7 @@ def test_a_breaking_pull_request_and_then_a_clean_one(server, act):
     assert (broken.code, broken.outputs) == (1, outputs("fail", "major"))
     assert "::error file=depot.proto,line=4," in broken.log
     (comment,) = broken.comments
-    assert "1 breaking change" in comment["body"] and "Witness: " in comment["body"]
+    assert "1 breaking change" in comment["body"] and "Example: " in comment["body"]
 
     server.git("branch", "-D", "topic")
     clean = act(server.pull_request(EXTENDED), broken.comments)

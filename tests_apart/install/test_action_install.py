@@ -54,7 +54,7 @@ def test_installs_privately_and_fails_a_breaking_pull_request(tmp_path, runner, 
     env |= {"PATH": runner(tmp_path / "tools"), "UV_SYSTEM_PYTHON": "1"}
     outcome = run_action(job.root, env, action_path=job.root / "tool")
     assert (outcome.code, outcome.outputs) == (1, outputs("fail", "major")), outcome.log
-    assert "Witness: old code writes qty: " in outcome.summary
+    assert "Example: old code writes qty: " in outcome.summary
     assert "the checkout was imported" not in outcome.log
     assert job.git("status", "--porcelain", "--ignored") == ""
     (record,) = tmp_path.glob("runner temp/*/venv/**/grpcio_tools-*/INSTALLER")

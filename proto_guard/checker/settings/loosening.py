@@ -165,7 +165,7 @@ class _Trials:
         more = f", and {len(hidden) - 1} more" if len(hidden) > 1 else ""
         return (
             f"{file}: this change loosens `{'.'.join(setting.keys)}`{fate}, "
-            f"and so gets past what would have stopped it: {hidden[0].words}{more}"
+            f"which lets through a break that the old setting stops: {hidden[0].words}{more}"
         )
 
     def _file_of(self, setting: Setting) -> tuple[str, str]:
