@@ -102,6 +102,11 @@ def _grown(axis: str, factor: int, root: Path) -> Job:
         tree.add_message(tree.paths[1], "BenchmarkAddition")
         tree.git("add", "-A")
         return Job([[GUARD, "hook"]], BLOCKS, COMMITTING)
+    if axis == "routes":
+        tree.write_routes(100 * factor)
+        tree.commit()
+        tree.write_routes(200 * factor)
+        return Job([command], PASSES)
     if axis == "tags":
         tree.tag_releases(10 * factor)
         command += ["--against", "tags:v*"]
@@ -132,7 +137,7 @@ def shipped(scratch: Path, runs: int) -> None:
 
 def scaling(scratch: Path, runs: int) -> None:
     print(f"{'ten times the':<15}{'usual s':>9}{'tenfold s':>11}{'ratio':>7}{'usual MB':>10}{'tenfold MB':>12}")
-    for axis in ("files", "fields", "findings", "tags", "fixtures"):
+    for axis in ("files", "fields", "findings", "tags", "fixtures", "routes"):
         figures: list[Figure] = []
         for factor in (1, 10):
             root = scratch / f"{axis}-{factor}"

@@ -74,6 +74,16 @@ class Tree:
         for index, path in enumerate(self.paths):
             self.add_message(path, f"BenchmarkAddition{index}")
 
+    def write_routes(self, count: int) -> None:
+        """One service, whose routes do not overlap. Half of them end in a variable, and half in the same word."""
+        head = 'syntax = "proto3";\npackage rest;\nimport "google/api/annotations.proto";\n'
+        paths = (f"/v1/shelves{index}/{{id}}{'/books' * (index % 2)}" for index in range(count))
+        rpcs = "".join(
+            f'  rpc Get{index}(Item) returns (Item) {{ option (google.api.http).get = "{path}"; }}\n'
+            for index, path in enumerate(paths)
+        )
+        _write(self.root / "rest.proto", f"{head}message Item {{ string id = 1; }}\nservice Library {{\n{rpcs}}}\n")
+
     def commit_spare_message(self) -> Path:
         """Give the most imported file a message that can then be deleted with everything still compiling."""
         counts = Counter(name for path in self.paths for name in _IMPORT.findall(_read(path)))

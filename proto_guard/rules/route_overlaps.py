@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename, dirname, join
@@ -13,7 +14,7 @@ from proto_guard.memo import remembered
 from proto_guard.rules.google_options import host_of
 from proto_guard.rules.http_option import Route, arriving_routes, routes_of
 from proto_guard.rules.record import NAME, Claim, Context, Harm, hazard
-from proto_guard.rules.url_patterns import ONE, Pattern, covers, pattern_of, shared, yields_to
+from proto_guard.rules.url_patterns import MANY, ONE, Pattern, covers, fixed_words, pattern_of, shared, yields_to
 from proto_guard.schema.model import Element, File, Method, Service
 
 _OPTION_WORDS = ("api.http", "(http)")  # the ways to name google.api.http
@@ -54,25 +55,47 @@ def _bindings(element: Element) -> list[_Binding]:
 
 
 class _Index:
-    """Bindings by their last segment, which spares comparing each new route with each old one."""
+    """Bindings by their fixed words, which spares comparing each new route with each old one.
+
+    A set of bindings is an integer, with a bit for each.
+    """
 
     def __init__(self, bindings: list[_Binding]) -> None:
-        self._by_ending: dict[str, dict[str, list[_Binding]]] = {}
+        by_ending: dict[tuple[str, str], list[_Binding]] = defaultdict(list)
         for binding in bindings:
-            by_segment = self._by_ending.setdefault(binding.pattern.verb, {})
-            by_segment.setdefault(self._ending(binding.pattern), []).append(binding)
+            by_ending[binding.pattern.verb, _ending(binding.pattern)].append(binding)
+        self._bindings = [binding for group in by_ending.values() for binding in group]
+        self._with_verb: dict[str, int] = defaultdict(int)
+        self._with_word: dict[tuple[int, str], int] = defaultdict(int)
+        self._with_any_word: dict[int, int] = defaultdict(int)
+        for index, binding in enumerate(self._bindings):
+            self._with_verb[binding.pattern.verb] |= 1 << index
+            for place, word in fixed_words(binding.pattern):
+                self._with_word[place, word] |= 1 << index
+                self._with_any_word[place] |= 1 << index
 
-    @staticmethod
-    def _ending(pattern: Pattern) -> str:
-        return pattern.segments[-1].replace("**", ONE)
+    def _candidates(self, pattern: Pattern) -> Iterator[_Binding]:
+        """Those that have no other word where the pattern has one."""
+        chosen = self._with_verb[pattern.verb]
+        for place, word in fixed_words(pattern):
+            chosen &= self._with_word[place, word] | ~self._with_any_word[place]
+        while chosen:
+            lowest = chosen & -chosen
+            yield self._bindings[lowest.bit_length() - 1]
+            chosen -= lowest
 
     def sharing(self, pattern: Pattern) -> Iterator[tuple[_Binding, Pattern]]:
-        """Each with the requests that it shares with the pattern."""
-        by_segment, ending = self._by_ending.get(pattern.verb, {}), self._ending(pattern)
-        for segment in by_segment if ending == ONE else (ending, ONE):
-            for binding in by_segment.get(segment, ()):
-                if requests := shared(pattern, binding.pattern):
-                    yield binding, requests
+        """Each with the requests that it shares with the pattern. Those that end in its last word come first."""
+        candidates = list(self._candidates(pattern))
+        if _ending(pattern) != ONE:
+            candidates.sort(key=lambda binding: _ending(binding.pattern) == ONE)
+        for binding in candidates:
+            if requests := shared(pattern, binding.pattern):
+                yield binding, requests
+
+
+def _ending(pattern: Pattern) -> str:
+    return pattern.segments[-1].replace(MANY, ONE)
 
 
 class _Routing:

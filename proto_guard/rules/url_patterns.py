@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 ONE, MANY = "*", "**"
@@ -29,6 +30,16 @@ def pattern_of(method: str, template: str) -> Pattern:
     *first, last = path.removeprefix("/").split("/")
     last, _, verb = last.partition(":")
     return Pattern((method, *first, last), verb)
+
+
+def fixed_words(pattern: Pattern) -> Iterator[tuple[int, str]]:
+    """What each matching request has at an index of its segments. After a `**`, that counts from the end."""
+    for places in (range(len(pattern.segments)), range(-1, -len(pattern.segments) - 1, -1)):
+        for place in places:
+            if pattern.segments[place] == MANY:
+                break
+            if pattern.segments[place] != ONE:
+                yield place, pattern.segments[place]
 
 
 def _shared_segment(one: str, other: str) -> str | None:

@@ -8,7 +8,7 @@ import pytest
 from support import proto
 from verdicts import compare, write_sides
 
-from proto_guard.rules.url_patterns import Pattern, covers, shared
+from proto_guard.rules.url_patterns import Pattern, covers, fixed_words, shared
 
 API = 'import "google/api/annotations.proto"; import "google/api/client.proto"; import "google/protobuf/empty.proto";\n'
 EMPTY = "google.protobuf.Empty"
@@ -152,6 +152,8 @@ def test_patterns_agree_with_the_requests_that_they_match():
     for segments in sequences(["a", "b", "*", "**"], 3):
         expression = re.compile("".join({"*": ".", "**": ".+"}.get(it, it) for it in segments))
         matches[Pattern(segments, "")] = set(filter(expression.fullmatch, urls))
+    for pattern, matched in matches.items():
+        assert all(url[place] == word for place, word in fixed_words(pattern) for url in matched), pattern
     for one, other in itertools.product(matches, repeat=2):
         both, example = matches[one] & matches[other], shared(one, other)
         assert "".join(example.segments).replace("*", "x") in both if example else not both
