@@ -52,7 +52,8 @@ lint: setup
 	$(BIN)/mypy
 
 docs: setup
-	$(BIN)/proto-guard rules --format markdown > docs/rules.md
+	$(BIN)/proto-guard rules --format markdown > docs/reference/rules.md
+	$(BIN)/python docs/write_commands.py > docs/reference/commands.md
 	$(BIN)/python docs/draw_refused_commit.py > docs/refused.svg
 
 generate: setup

@@ -1,4 +1,4 @@
-"""What fixtures cost: in the hook's time, and in files. docs/performance.md explains the method.
+"""What fixtures cost: in the hook's time, and in files. CONTRIBUTING.md explains the method.
 
 python benchmarks/fixtures.py [--changes 500] [--runs 9]
 python benchmarks/fixtures.py REPOSITORY [--commits 100]

@@ -1,4 +1,4 @@
-"""What a long history adds to the time of the commit hook. docs/performance.md explains the method.
+"""What a long history adds to the time of the commit hook. CONTRIBUTING.md explains the method.
 
     python benchmarks/history.py [--commits 20000] [--tags 500] [--runs 5]
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from proto_guard.errors import CannotJudge
     from proto_guard.findings.finding import Finding, Verdict, Witness
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CannotJudge", "Finding", "Verdict", "Witness", "__version__", "check", "compare"]
 
 _HOMES = {

@@ -1,4 +1,4 @@
-"""The Python API. docs/python.md describes it, and `proto-guard check` and `compare` call it."""
+"""The Python API. docs/reference/python.md describes it, and `proto-guard check` and `compare` call it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading a file, a pipe or a device within a limit. docs/repositories.md lists the limits."""
+"""Reading a file, a pipe or a device within a limit. docs/troubleshooting.md lists the limits."""
 
 from __future__ import annotations
 

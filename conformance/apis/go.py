@@ -63,7 +63,7 @@ def _from_proxy(*arguments):
         return toolchains.run(_go(), *arguments, env=_ENVIRONMENT)
     except SystemExit as failure:
         variables = f"{_PLUGIN_VARIABLE}, {_STUB_PLUGIN_VARIABLE} and {_RUNTIME_VARIABLE}"
-        raise SystemExit(f"{failure}Without a Go module proxy, set {variables}: see docs/levels.md.") from None
+        raise SystemExit(f"{failure}Without a Go module proxy, set {variables}: see CONTRIBUTING.md.") from None
 
 
 def _installed(package):

@@ -27,7 +27,7 @@ class _TopParser(_Parser):
     def format_help(self) -> str:
         from proto_guard.cli.overview import overview
 
-        return overview({name: summary for name, (summary, _) in _COMMANDS.items()})
+        return overview({name: summary for name, (summary, _) in COMMANDS.items()})
 
 
 def _settings(command: ArgumentParser) -> None:
@@ -366,7 +366,7 @@ def _explain(explain: ArgumentParser) -> None:
 
 _IN_GIT = (_paths, _against, _settings)
 # Each is run by the module of its name.
-_COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
+COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
     "check": ("check the work tree for breaking changes", (*_IN_GIT, _shipped, _verdict, _check)),
     "compare": (
         "compare two files, folders, archives, descriptor sets or servers, without git",
@@ -406,9 +406,9 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
     top = _TopParser(prog="proto-guard", allow_abbrev=False)
     top.add_argument("--version", action="version", version=f"proto-guard {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND", parser_class=_Parser)
-    named = argv and argv[0] in _COMMANDS  # declaring the others would cost each commit several milliseconds
-    for name in argv[:1] if named else _COMMANDS:
-        summary, groups = _COMMANDS[name]
+    named = argv and argv[0] in COMMANDS  # declaring the others would cost each commit several milliseconds
+    for name in argv[:1] if named else COMMANDS:
+        summary, groups = COMMANDS[name]
         command = commands.add_parser(name, description=summary, allow_abbrev=False)
         for group in groups:
             group(command)

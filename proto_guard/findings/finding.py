@@ -74,7 +74,7 @@ class SafeChange(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Public: `ok`, `bump`, and those that docs/python.md lists."""
+    """Public: `ok`, `bump`, and those that docs/reference/python.md lists."""
 
     findings: Sequence[Finding] = ()  # by path and line; waived ones too
     safe_changes: Sequence[SafeChange] = ()

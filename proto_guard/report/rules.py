@@ -1,4 +1,4 @@
-"""The rules' records, for people and for programs. docs/rules.md is the Markdown form."""
+"""The rules' records, for people and for programs. docs/reference/rules.md is the Markdown form."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ def _is_in_a_renamed_message(old, new, key):
 
 
 def _took_over(field, key, versions):
-    """A field that has taken a shipped number counts as shipped itself, as docs/shipped.md says."""
+    """A field that has taken a shipped number counts as shipped itself."""
     place = Reserved(field.message, field.number)
     return any(place in it.state or holder(it.state, *place) not in (None, key) for it in versions)
 

@@ -1,4 +1,4 @@
-"""Imports point one way, as docs/architecture.md says."""
+"""Imports point one way, as CONTRIBUTING.md says."""
 
 import ast
 import graphlib
@@ -30,7 +30,7 @@ def test_there_is_no_circle():
 
 
 def test_a_folder_imports_only_those_above_it_in_the_documented_table():
-    order = re.findall(r"^\| `(\w+)/` \|", (PROJECT / "docs/architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
+    order = re.findall(r"^\| `(\w+)/` \|", (PROJECT / "CONTRIBUTING.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert sorted(order) == sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
     for module, imported in imports().items():
         folder = module.partition(".")[0]

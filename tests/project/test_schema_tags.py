@@ -39,5 +39,5 @@ def test_autoupdate_ignores_schema_releases_and_ci_finds_them(repo, tmp_path):
 
 
 def test_no_page_tells_people_to_tag_the_schema_the_plain_way():
-    pages = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]
+    pages = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md")]
     assert [page.name for page in pages if re.search(r"git tag (-a )?schema-v", page.read_text(encoding="utf-8"))] == []

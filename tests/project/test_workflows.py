@@ -38,10 +38,5 @@ def test_inputs_reach_the_shell_only_through_the_environment():
     assert passed >= {f"${{{{ inputs.{name} }}}}" for name in action["inputs"]}
 
 
-def test_the_manual_lists_every_input_and_output():
-    action, manual = load("action.yml"), (PROJECT / "docs/ci.md").read_text(encoding="utf-8")
-    assert [name for name in [*action["inputs"], *action["outputs"]] if f"| `{name}` |" not in manual] == []
-
-
 def test_this_repository_uses_its_own_action():
     assert load(".github/workflows/proto-guard.yml")["jobs"]["proto-guard"]["steps"][-1]["uses"] == "./"

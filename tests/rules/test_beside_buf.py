@@ -81,7 +81,7 @@ def configuration(version, **breaking):
 @cache
 def documented():
     """For each row of that table, a pattern of the rule ids that it names."""
-    page = (Path(__file__).parents[2] / "docs/coming-from-buf.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/buf.md").read_text(encoding="utf-8")
     section = page.partition("## What blocks in buf and passes here")[2].partition("\n## ")[0]
     rows = [line.split(" | ") for line in section.splitlines() if line.startswith("| ")][1:]
     assert len(rows) == len(DELIBERATE)

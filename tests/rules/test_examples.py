@@ -90,7 +90,7 @@ def test_a_name_that_is_also_a_word_of_the_message_stays_in_its_place(repo, name
 
 
 def test_the_rules_page_is_current(tmp_path):
-    page = (PROJECT / "docs" / "rules.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs/reference/rules.md").read_text(encoding="utf-8")
     assert page == guard(tmp_path, "rules", "--format", "markdown").out, "run `make docs`"
 
 

@@ -72,4 +72,6 @@ def test_groups_extensions_closed_enums_and_required_fields(repo, project):
 
 
 def test_the_docs_show_this_reader():
-    assert f"```js\n{READER.read_text()}```" in (PROJECT / "docs/decoders.md").read_text(encoding="utf-8")
+    assert f"```js\n{READER.read_text()}```" in (PROJECT / "docs/reference/fixture-format.md").read_text(
+        encoding="utf-8"
+    )
