@@ -79,6 +79,9 @@ def against_baselines(
 ) -> list[Comparison]:
     """Raises unless the candidate compiles, and each baseline does or has a stand-in."""
     _check_selection(workspace, baselines)
+    assert workspace.settings.usage
+    for base in (baseline for baseline in baselines if not baseline.is_release):
+        workspace.settings.usage.add_base(base.snapshot)
     groups = _with_same_schemas(workspace, baselines)
     comparisons = between(workspace, [group[0] for group in groups], workspace.candidate, meanwhile=meanwhile)
     for comparison in comparisons:

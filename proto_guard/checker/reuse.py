@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from proto_guard.checker.plan import Comparison
@@ -47,12 +49,27 @@ def reused_numbers(workspace: Workspace, comparison: Comparison, refused: Collec
         )
     past.load(path for path, _ in added)
     numbers = Numbers(releases, past, bases, workspace.head, is_on_a_topic=_is_on_a_topic(workspace, comparison))
+    dropped = cache(partial(_dropped, workspace, releases, comparison.old.snapshot.ids))
     found: list[Reuse] = []
     for (path, name), own in added.items():
         if path in comparison.old.files and name in comparison.old.files[path].symbols:
             found += _of_definition(workspace, comparison, numbers, tuple(past.locations((path, name))), own)
-        elif past.has_other_versions(path, comparison.old.snapshot.ids.get(path)):  # the name may have shipped before
-            found += _of_definition(workspace, comparison, numbers, ((path, name),), own)
+            continue
+        # The name may have shipped before, here or in a file beside this one.
+        former = [(it, name) for it in dropped(posixpath.dirname(path)).get(name, ()) if it != path]
+        if former or past.has_other_versions(path, comparison.old.snapshot.ids.get(path)):
+            found += _of_definition(workspace, comparison, numbers, ((path, name), *former), own)
+    return found
+
+
+def _dropped(workspace: Workspace, releases: Releases, base: Mapping[str, str], folder: str) -> dict[str, list[str]]:
+    """By name, the files of a folder that defined it in the last release, and no longer do in the base."""
+    found = defaultdict(list)
+    released = workspace.at(releases.tags[0].commit).snapshot.ids if releases.tags else {}
+    for path in (it for it in released if released[it] != base.get(it) and posixpath.dirname(it) == folder):
+        then, now = (workspace.past.in_blob(side.get(path), path) for side in (released, base))
+        for name in then.keys() - now.keys():
+            found[name].append(path)
     return found
 
 

@@ -158,13 +158,11 @@ def _options() -> Options:
 
 def _verify_fixtures(root: Path, *, against_ci: bool) -> Fixtures:
     """In a child process, because decoding a damaged fixture must not cost the findings."""
-    # The event's base shows past fixtures that the change deleted whole.
-    command = ["proto_guard.cli.fixtures"] if against_ci else ["proto_guard", "fixtures", "verify"]
     flags = _policy_flags() + (["--against=ci"] if against_ci and _input("against") else [])
     flags += (f"--shipped={spec}" for spec in _input("shipped").split())
     flags += [f"--config={Path(_input('config')).absolute()}"] if _input("config") else []
     done = subprocess.run(
-        [sys.executable, "-I", "-X", "utf8", "-m", *command, *flags],
+        [sys.executable, "-I", "-X", "utf8", "-m", "proto_guard", "fixtures", "verify", *flags],
         cwd=root,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

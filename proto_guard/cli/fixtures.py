@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,7 @@ from proto_guard import shell
 from proto_guard.checker.baselines import bases
 from proto_guard.checker.options import Options
 from proto_guard.checker.versions import Version
-from proto_guard.cli.arguments import parse
-from proto_guard.cli.failures import guarded
+from proto_guard.checker.workspace import Workspace
 from proto_guard.cli.fixtures_hook import report, say
 from proto_guard.cli.reporting import warn
 from proto_guard.console import ProgressLine, tell
@@ -118,8 +116,19 @@ def _add(catalog: Catalog, store: Store, inputs: Sequence[str], message: str, fi
     return 0
 
 
-def _verify(catalog: Catalog, store: Store, baselines: Sequence[Version] | None = None) -> int:
-    verification = Verification(catalog, store, baselines)
+def _bases_of_build(workspace: Workspace) -> list[Version] | None:
+    """In CI the change is committed, so only its base shows the files that it deleted."""
+    if workspace.event.kind != "build" or workspace.options.against:
+        return None
+    try:
+        return bases(workspace)
+    except CannotJudge as failure:
+        warn([f"deleted fixtures were not looked for, as {failure.cause}"])
+        return None
+
+
+def _verify(catalog: Catalog, store: Store) -> int:
+    verification = Verification(catalog, store, _bases_of_build(catalog.workspace))
     problems = verification.problems()
     warn(verification.notices)
     status = report(problems, sys.stdout)
@@ -228,14 +237,3 @@ def _migrate(catalog: Catalog, store: Store) -> int:
         ]
     )
     return 0
-
-
-def _verify_event() -> int:
-    """Private, for the Action. `--against ci` will not do, because with that flag every file counts as shipped."""
-    options = parse(["fixtures", "verify", *sys.argv[1:]])[1]["options"]
-    with open_catalog(options, ProgressLine(), needs_git=True) as catalog:
-        return _verify(catalog, _on_disk(catalog), bases(catalog.workspace))
-
-
-if __name__ == "__main__":
-    sys.exit(guarded(_verify_event, partial(tell, "error")))

@@ -96,18 +96,19 @@ def _for_languages(harm: Harm, breach: Breach, policy: Policy, usage: Usage | No
     """With none named, a break of a language that is not seen in use is a hazard. Where others' code is, it is none."""
     if policy.languages or harm.languages is None or (harm.blocks and harm.counts in ("always", "unless named")):
         return harm
-    if harm.counts == "if still used" and _languages_of(breach.old.file).isdisjoint(harm.languages):
+    if harm.counts == "if still used" and not _was_in_use(breach.old.file, harm.languages):
         return None
     files = {breach.old.file, (breach.new or breach.old).file}
     in_use = {language for file in files for language in languages_shown_by(file)}
-    if not in_use.isdisjoint(harm.languages) or (usage and not usage.languages.isdisjoint(harm.languages)):
+    if not in_use.isdisjoint(harm.languages) or (usage and usage.shows(harm.languages)):
         return harm
     is_refused_by_buf = harm.blocks_under_buf and policy.buf_rules
     return None if usage and usage.by_code and not is_refused_by_buf else harm._replace(blocks=False)
 
 
-def _languages_of(file: File) -> set[str]:
-    return languages_shown_by(file).union(_usage(file.snapshot).languages if file.snapshot else ())
+def _was_in_use(file: File, languages: tuple[str, ...]) -> bool:
+    by_option = not languages_shown_by(file).isdisjoint(languages)
+    return by_option or bool(file.snapshot and _usage(file.snapshot).shows(languages))
 
 
 @remembered

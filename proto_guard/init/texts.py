@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from proto_guard.audit.uses import Keys
 from proto_guard.init.origin import Origin
-from proto_guard.levels import USES
 
 PLACEHOLDER = "OWNER/proto-guard"
 NEW_HOOKS = """\
@@ -49,7 +48,7 @@ def exclude_line(folders: Sequence[str], most_on_a_line: float = math.inf) -> st
 def configuration(survey: Survey, use: str | None, keys: Keys) -> str:
     """Without a use, only what is safe on any repository is switched on; a `level` here would override buf.yaml's."""
     if use:
-        lines = [f"# From `proto-guard init --for {use}`: the messages are read by {USES[use]}."]
+        lines = ["# What must keep working. `proto-guard init --for USE` sets this for another use."]
         lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items() if value)
     elif survey.has_buf:
         lines = ["# The level, the import roots and what to ignore come from buf.yaml, unless they are set here."]
@@ -62,7 +61,7 @@ def configuration(survey: Survey, use: str | None, keys: Keys) -> str:
     if not keys.get("shipped"):
         lines += [
             "",
-            "# A commit must not break the default branch, a release branch or a version tag. To guard only tags:",
+            "# Unless `shipped` is set, the default branch, release branches and version tags ship. For only tags:",
             f"# shipped = [{_quoted('tags:' + (survey.releases or 'v*'))}]",
         ]
     lines += [

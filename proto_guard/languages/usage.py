@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -36,10 +36,15 @@ class Usage:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._before: dict[Snapshot, Usage] = {}
 
-    @cached_property
-    def languages(self) -> frozenset[str]:
-        return self.by_buf.union(self.by_code)
+    def add_base(self, snapshot: Snapshot) -> None:
+        """What it shows counts too, so that a change cannot hide its break by deleting a manifest."""
+        self._before.setdefault(snapshot, Usage(snapshot))
+
+    def shows(self, languages: Collection[str]) -> bool:
+        sides = (self, *self._before.values())
+        return any(name in side.by_buf or name in side.by_code for side in sides for name in languages)
 
     @cached_property
     def by_buf(self) -> frozenset[str]:

@@ -39,8 +39,8 @@ def _code_claims(pair: Kept[Any]) -> Iterator[Claim]:
     from proto_guard.languages.nanopb.options import is_in_use
 
     if changes := "; ".join(code_changes(pair.old, pair.new)):
-        # With a file's first or last option, the project may be taking up nanopb or giving it up.
-        harm = Harm("package", blocks=is_in_use(pair.old.file) and is_in_use(pair.new.file))
+        # With a file's first option, the project may be taking up nanopb.
+        harm = Harm("package", blocks=is_in_use(pair.old.file))
         yield Claim(f"nanopb's code for {NAME} changed: {changes}", "restore its nanopb options", [harm], changes)
 
 
@@ -81,7 +81,7 @@ def nanopb_limit_loosened(pair: Kept[Field], context: Context) -> Iterator[Claim
 @rule(
     "nanopb-code-changed", Kept, File, Message, Enum, Field, level="package", annotated=True,
     why="A nanopb option renames, removes or retypes something in the generated C, as type, long_names, mangle_names, "
-    "anonymous_oneof and skip_message do. It is a warning where a file gains its first option or loses its last.",
+    "anonymous_oneof and skip_message do. It is a warning where a file gains its first option.",
     fix="Keep the option, or waive this and update the C code with it.",
     before=_CRATE.format("type = FT_POINTER"),
     after=_CRATE.format("type = FT_CALLBACK"),

@@ -145,8 +145,9 @@ def test_a_change_cannot_drop_past_fixtures_unnoticed(server):
     server.guard("fixtures", "update")
     server.commit()
     assert server.guard("fixtures", "verify").code == 0
-    outcome = run_action(server.checkout("main").root, server.event("push", "refs/heads/main", before=before))
-    assert outcome.outputs["verdict"] == "fail"
+    job, env = server.checkout("main"), server.event("push", "refs/heads/main", before=before)
+    assert run_action(job.root, env).outputs["verdict"] == "fail"
+    assert job.guard("fixtures", "verify", env=env).code == 1
 
 
 def test_a_lineage_adds_nothing_to_an_unrelated_change(server):

@@ -181,3 +181,18 @@ def test_a_tag_does_not_answer_for_a_clash_that_another_branch_waived(tmp_path, 
     server.git("switch", "-q", "main")
     server.git("tag", "v1.1.0")
     assert server.checkout("v1.1.0").check(env=server.event("push", "refs/tags/v1.1.0")).code == code
+
+
+@pytest.mark.parametrize(
+    ("path", "field", "rules"),
+    [
+        ("api/b.proto", "string cost = 1;", ["number-reused"]),
+        ("api/b.proto", "int64 qty = 1;", []),
+        ("examples/b.proto", "string cost = 1;", []),
+    ],
+)
+def test_a_released_message_that_comes_back_in_a_file_beside_its_old_one(repo, path, field, rules):
+    repo.commit({"api/a.proto": proto("message Crate { int64 qty = 1; }")}, tag="v1.0.0")
+    repo.commit({"api/a.proto": None})
+    repo.write({path: proto(f"message Crate {{ {field} }}")})
+    assert repo.check("--level", "wire").rules == rules

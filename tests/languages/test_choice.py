@@ -41,6 +41,13 @@ def test_a_cpp_clash_stops_only_those_who_generate_cpp(repo, files, option, flag
     assert [(it["severity"], it["languages"]) for it in findings] == [(it, ["cpp"]) for it in severities]
 
 
+def test_deleting_the_manifest_hides_no_break_of_the_same_change(repo):
+    repo.commit({"depot.proto": proto(CRATE), "depot.pb.cc": "", "depot.pb.go": ""})
+    repo.write({"depot.proto": proto(CPP_CLASH), "depot.pb.cc": None})
+    repo.git("add", "-A")
+    assert repo.check().code == 1
+
+
 def test_kotlin_is_checked_by_javas_names(repo):
     repo.commit({"depot.proto": proto("message Crate { string label = 1; }")})
     repo.write({"depot.proto": proto("message Crate { string label = 1; bytes label_bytes = 2; }")})
