@@ -32,7 +32,7 @@ def flags(parser: argparse.ArgumentParser) -> Iterator[tuple[str, str]]:
         if action.dest != "help":
             value = action.metavar or "|".join(action.choices or ())
             spelled = " ".join([*action.option_strings[-1:], *([value] if action.nargs != 0 else [])])
-            yield spelled, action.help or ""
+            yield spelled, (action.help or "") % vars(action)
 
 
 def table(heading: str, rows: list[tuple[str, str]]) -> str:
