@@ -9,14 +9,14 @@ from typing import TextIO
 
 Progress = Callable[[str], None]  # told how far the work is, and "" when it is done
 
-_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _QUIET_SECONDS = 2.0
 
 
 def printable(text: str) -> str:
     """One line that a terminal or a CI log shows and does not obey."""
     if not text.isprintable():  # the pattern is slow to compile
-        text = _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+        text = re.sub(_CONTROLS, lambda found: found[0].encode("unicode_escape").decode(), text)
     return text.replace("##[", "#\\x23[")
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from proto_guard.checker.plan import Comparison, between
-from proto_guard.checker.three_way import BreachIndex
 from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.element_events import Added
 from proto_guard.history.steps import holder_of
@@ -54,6 +53,8 @@ def _own(workspace: Workspace, comparison: Comparison, found: list[Breach]) -> l
 
     for incoming in comparison.incoming:
         if found and (made := breaches(incoming.base, incoming.commit)):
+            from proto_guard.checker.three_way import BreachIndex
+
             # This baseline may have changed them too, or renamed what is around them.
             ours = compared(incoming.base, comparison.commit).changes
             seen = BreachIndex(breaches(comparison.commit, incoming.commit))

@@ -8,7 +8,6 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.checker.layout import layout_change
-from proto_guard.checker.lineages import version_paths
 from proto_guard.checker.relevance import difference
 from proto_guard.checker.scope import Broken, Scope, compile_scopes
 from proto_guard.checker.unjudged import (
@@ -67,6 +66,8 @@ def plan(
     comparisons = against_baselines(workspace, baselines, meanwhile)
     for lineage in _lineages_at_hand(workspace):
         if lineage.versions and is_pattern(lineage.versions[0]):
+            from proto_guard.checker.lineages import version_paths
+
             version_paths(workspace, lineage, lineage.versions[0])  # raises, as the pattern matched nothing
         for index, new in enumerate(lineage.versions):
             steps = (within_lineage(workspace, lineage, old, new) for old in lineage.versions[:index])
@@ -144,6 +145,7 @@ def on_files(
 
 def within_lineage(workspace: Workspace, lineage: Lineage, old: str, new: str) -> Comparison:
     """Files pair by their path inside the version's folder; two single files pair whatever their names."""
+    from proto_guard.checker.lineages import version_paths
     from proto_guard.diff.pairing import Changes
 
     compiler = workspace.compiler()

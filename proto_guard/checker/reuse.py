@@ -6,13 +6,12 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from proto_guard.checker.plan import Comparison
 from proto_guard.checker.workspace import Workspace
 from proto_guard.diff.element_events import Added, ElementEvent, Kept
 from proto_guard.diff.pairing import with_nested
-from proto_guard.history.numbers import Clash, Locations, Numbers
 from proto_guard.history.releases import TAGS, Releases
 from proto_guard.rules.engine import Breach, breach_of
 from proto_guard.rules.retiring import (
@@ -26,7 +25,10 @@ from proto_guard.rules.retiring import (
 )
 from proto_guard.schema.compiler import Request, compile_together
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, Location, Message
-from proto_guard.schema.numbering import Entry, numberings
+
+if TYPE_CHECKING:
+    from proto_guard.history.numbers import Clash, Locations, Numbers
+    from proto_guard.schema.numbering import Entry
 
 
 class Reuse(NamedTuple):
@@ -39,6 +41,9 @@ def reused_numbers(workspace: Workspace, comparison: Comparison, refused: Collec
     added = _added_members(workspace, comparison, refused)
     if not added or not comparison.commit:
         return []
+
+    from proto_guard.history.numbers import Numbers  # only a new number pays for it
+
     releases = _releases(workspace)
     bases = [comparison.commit, *(incoming.commit for incoming in comparison.incoming)]
     past = workspace.past
@@ -150,6 +155,8 @@ def _brought(workspace: Workspace, comparison: Comparison, locations: list[Locat
 
 def _entries(holder: Message | Enum, added: list[Member]) -> dict[Entry, Member]:
     """As they are written, which is how the past is known too. A group's field has its name in lower case."""
+    from proto_guard.schema.numbering import Entry, numberings
+
     numbering = numberings(holder.file.text or b"").get(holder.full_name)
     written = {(it.number, it.name.lower()): it for it in numbering.entries} if numbering else {}
     return {written.get((it.number, it.name.lower())) or Entry(it.number, it.name, "", ""): it for it in added}

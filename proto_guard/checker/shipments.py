@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from posixpath import basename
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.checker.layout import remanaged
 from proto_guard.checker.plan import Comparison
@@ -19,12 +19,14 @@ from proto_guard.diff.importers import ImportIndex
 from proto_guard.diff.pairing import Successor, outermost
 from proto_guard.findings.safe_changes import is_deprecated
 from proto_guard.findings.weighing import is_error
-from proto_guard.history.definitions import PastDefinitions
 from proto_guard.history.graph import commits_between
 from proto_guard.history.releases import Fork, Releases, ShippedRef
 from proto_guard.rules.engine import Breach
 from proto_guard.schema.model import Element, Enum, EnumValue, Field, File, Location, Message, Method
-from proto_guard.schema.numbering import Numbering
+
+if TYPE_CHECKING:
+    from proto_guard.history.definitions import PastDefinitions
+    from proto_guard.schema.numbering import Numbering
 
 
 class Shipment(NamedTuple):
@@ -152,6 +154,8 @@ class Shipments:
     @cached_property
     def _past(self) -> PastDefinitions:
         """Of the commits since the baseline left what ships."""
+        from proto_guard.history.definitions import PastDefinitions  # a baseline that has shipped needs no history
+
         assert self._change.commit
         forks = [fork.commit for fork in self._releases.standing(self._change.commit).forks]
         return PastDefinitions(self._repository, [self._change.commit], since=forks)

@@ -3,20 +3,20 @@
 import re
 
 # A name may hold digits too, as in k8s-v1.2.0, so a number that starts a word is preferred.
-_MARKED_START = re.compile(r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)")
+_MARKED_START = r"(?:^|[-_@])[vV](?=\d)|(?:^|[-@])(?=\d+[._-]\d)"
 _NUMBERS = re.compile(r"\d+(?:[._]\d+)*")
-_LATER = re.compile(r"[-._]?(post|patch|p\d|hotfix)|\+")
-_VERSION = re.compile(r"\d[._]\d|(?<![a-z])(v|r|rel|release|version)[-_/]?\d|^\d+$|\d{4}-\d\d", re.IGNORECASE)
+_LATER = r"[-._]?(post|patch|p\d|hotfix)|\+"
+_VERSION = r"(?i)\d[._]\d|(?<![a-z])(v|r|rel|release|version)[-_/]?\d|^\d+$|\d{4}-\d\d"
 
 
 def looks_like_a_version(tag: str) -> bool:
-    return bool(_VERSION.search(tag))
+    return bool(re.search(_VERSION, tag))
 
 
 def _parts(tag: str) -> tuple[str, str, str]:
     """What comes before the version's numbers, those, and what follows."""
     name = tag.rfind("/") + 1
-    marked = _MARKED_START.search(tag[name:])
+    marked = re.search(_MARKED_START, tag[name:])
     found = _NUMBERS.search(tag, name + (marked.end() if marked else 0))
     return (tag[: found.start()], found[0], tag[found.end() :].lower()) if found else (tag, "", "")
 
@@ -32,7 +32,7 @@ def numbers_of(tag: str) -> list[int]:
 
 def is_prerelease(tag: str) -> bool:
     suffix = _parts(tag)[2]
-    return bool(suffix) and not _LATER.match(suffix)
+    return bool(suffix) and not re.match(_LATER, suffix)
 
 
 def version_order(tag: str) -> tuple[tuple[int, ...], int, list[tuple[int, int, str]], str]:

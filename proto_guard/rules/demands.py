@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from proto_guard.memo import remembered
-from proto_guard.schema.constraint_types import NEVER_EMPTY_FORMATS
 from proto_guard.schema.model import Element, Field, Message
+from proto_guard.schema.option_libraries import NEVER_EMPTY_FORMATS
 from proto_guard.schema.options import option_anywhere
 
 Rules = dict[str, Any]
 _NEVER_EMPTY = {"const", "prefix", "suffix", "contains", "len", "len_bytes", *NEVER_EMPTY_FORMATS}
 _HEADER_NAMES = ("KNOWN_REGEX_HTTP_HEADER_NAME", "HTTP_HEADER_NAME")
 # What RE2 spells otherwise than Python, and cannot bear on an empty text: which character is asked for, and flags.
-_ONE_CHARACTER = re.compile(r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[^AzbB]|\[\^?\]?(\[:\^?\w+:\]|\\.|[^\]\\])*\]")
-_FLAGS = re.compile(r"\(\?[imsU-]+\)")
+_ONE_CHARACTER = r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[^AzbB]|\[\^?\]?(\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+_FLAGS = r"\(\?[imsU-]+\)"
 
 
 class Demand(NamedTuple):
@@ -114,7 +114,7 @@ def _has_zero_in_range(rules: Rules) -> bool:
 
 def _matches_empty(pattern: str) -> bool:
     """One that Python cannot read is taken not to, as few do."""
-    plain = _FLAGS.sub("", _ONE_CHARACTER.sub("x", pattern)).replace(r"\z", "$")
+    plain = re.sub(_FLAGS, "", re.sub(_ONE_CHARACTER, "x", pattern)).replace(r"\z", "$")
     try:
         return bool(re.search(plain, ""))
     except (re.error, OverflowError, RecursionError):

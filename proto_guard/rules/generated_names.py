@@ -14,7 +14,6 @@ from proto_guard.languages.names import Generator, Name
 from proto_guard.memo import remembered
 from proto_guard.rules.advice import former_syntax, set_feature
 from proto_guard.rules.name_areas import FileEdit, file_edit
-from proto_guard.rules.package_names import clashes_with_neighbours
 from proto_guard.rules.record import NAME, Claim, Context, code_in, rule
 from proto_guard.schema.model import Element, File
 
@@ -114,8 +113,19 @@ def generated_name_clash(event: Kept[File] | Added[File], context: Context) -> I
             else:
                 fix = f"undo the change that makes {generator.title} declare {clashes[0].first.text} twice"
             yield _clash(generator, culprit, clashes, fix, edit)
-    for generator, clash in clashes_with_neighbours(edit, context):
+    for generator, clash in _clashes_with_other_files(edit, context):
         yield _clash(generator, clash.first.element, [clash], _parting(generator, clash, edit, context), edit)
+
+
+def _clashes_with_other_files(edit: FileEdit, context: Context) -> Iterator[tuple[Generator, Clash]]:
+    neighbours = context.pairing.neighbours
+    if not neighbours or not edit.outside:
+        return
+    for generator in GENERATORS:
+        if (word := generator.package_word(edit.new)) and (fresh := edit.new_in_package(generator)):
+            from proto_guard.rules.package_names import clashes_with_neighbours  # only a new name pays for it
+
+            yield from ((generator, it) for it in clashes_with_neighbours(edit, generator, word, fresh, neighbours))
 
 
 def _parting(generator: Generator, clash: Clash, edit: FileEdit, context: Context) -> str:

@@ -10,14 +10,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from proto_guard.diff.neighbours import Neighbours
-from proto_guard.languages.generators import GENERATORS
 from proto_guard.languages.name_conflicts import Clash
 from proto_guard.languages.names import Generator, Name
 from proto_guard.languages.renaming import folded
 from proto_guard.languages.usage import languages_shown_by
 from proto_guard.memo import remembered
 from proto_guard.rules.name_areas import FileEdit
-from proto_guard.rules.record import Context
 from proto_guard.schema.model import File
 
 # Each starts with a fixed word, which lets the search skip ahead.
@@ -137,24 +135,20 @@ def _declarations(neighbours: Neighbours) -> _Declarations:
     return _Declarations(neighbours)
 
 
-def clashes_with_neighbours(edit: FileEdit, context: Context) -> Iterator[tuple[Generator, Clash]]:
-    """Of a name that is new in its package, with that of another file there. The new one comes first."""
-    neighbours = context.pairing.neighbours
-    for generator in GENERATORS:
-        word = generator.package_word(edit.new) if edit.outside else None
-        fresh = edit.new_in_package(generator) if word else {}
-        if not neighbours or not word or not fresh:
-            continue
-        packages = [name for name in fresh.values() if name.is_package]
-        plain = [name for name in fresh.values() if not name.is_package]
-        suspects = rivals(edit.new, word, with_origins(generator, plain), neighbours)
-        suspects += _nested_rivals(edit, word, plain, packages, neighbours) if generator.nests_packages else []
-        for rival in dict.fromkeys(suspects):
-            if not _is_copy(rival, edit.new, generator) and not _reports_it(rival, edit):
-                theirs = generator.for_files(rival).file_names(rival)
-                pairs = (Clash(fresh[it.scope, it.text], it) for it in theirs if (it.scope, it.text) in fresh)
-                if clash := next((it for it in pairs if not (it.first.is_package and it.second.is_package)), None):
-                    yield generator, clash
+def clashes_with_neighbours(
+    edit: FileEdit, generator: Generator, word: str, fresh: dict[tuple[str, str], Name], neighbours: Neighbours
+) -> Iterator[Clash]:
+    """Of the names that are `fresh` in their package, with those of other files there. The new one comes first."""
+    packages = [name for name in fresh.values() if name.is_package]
+    plain = [name for name in fresh.values() if not name.is_package]
+    suspects = rivals(edit.new, word, with_origins(generator, plain), neighbours)
+    suspects += _nested_rivals(edit, word, plain, packages, neighbours) if generator.nests_packages else []
+    for rival in dict.fromkeys(suspects):
+        if not _is_copy(rival, edit.new, generator) and not _reports_it(rival, edit):
+            theirs = generator.for_files(rival).file_names(rival)
+            pairs = (Clash(fresh[it.scope, it.text], it) for it in theirs if (it.scope, it.text) in fresh)
+            if clash := next((it for it in pairs if not (it.first.is_package and it.second.is_package)), None):
+                yield clash
 
 
 def with_origins(generator: Generator, names: Iterable[Name]) -> Iterator[str]:

@@ -24,7 +24,7 @@ _NO_GAPS = Gaps()
 _MAX_RUNS = 8
 _SLOW_BATCH_BYTES = 1_000_000
 _LEGACY_ENUM_NAMES = "if you ignore case and strip out the enum name prefix"
-_CLASH = re.compile(r"is already defined|has already been used")
+_CLASH = r"is already defined|has already been used"
 
 
 class Managed(Protocol):
@@ -113,7 +113,7 @@ class Compiler:
         errors: dict[str, list[Diagnostic]] = {}
         for error in outcome.errors:
             errors.setdefault(error.name, []).append(error)
-        clashing = {name for name, found in errors.items() if any(_CLASH.search(error.text) for error in found)}
+        clashing = {name for name, found in errors.items() if any(re.search(_CLASH, error.text) for error in found)}
         clashing.update([name for name in errors if clashing.intersection(staging.opaque_files(name))])
         sound, doubtful = [], []
         explained: dict[tuple[str, bool], CannotJudge] = {}

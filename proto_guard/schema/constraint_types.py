@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+from proto_guard.schema.option_libraries import NEVER_EMPTY_FORMATS
 from proto_guard.schema.option_types import Path, Typing
 
 _REPEATED = {"in", "not_in", "example", "cel", "cel_expression", "oneof", "fields", "paths"}
 # These have the type that their rules are for.
 _OPERANDS = {"const", "lt", "lte", "gt", "gte", "in", "not_in", "example", "prefix", "suffix", "contains"}
-NEVER_EMPTY_FORMATS = {
-    "email", "hostname", "address", "host_and_port", "uri", "uuid", "tuuid", "ulid", "ip", "ipv4", "ipv6", "ip_prefix",
-    "ipv4_prefix", "ipv6_prefix", "ip_with_prefixlen", "ipv4_with_prefixlen", "ipv6_with_prefixlen", "protobuf_fqn",
-    "protobuf_dot_fqn",
-}  # fmt: skip
 _SWITCHES = {
     "required", "disabled", "skip", "skipped", "ignore_empty", "defined_only", "unique", "no_sparse", "finite",
     "strict", "lt_now", "gt_now", "uri_ref", *NEVER_EMPTY_FORMATS,

@@ -7,6 +7,13 @@ import posixpath
 from proto_guard.memo import remembered
 from proto_guard.schema.model import File
 
+# Of strings, in protovalidate and protoc-gen-validate.
+NEVER_EMPTY_FORMATS = {
+    "email", "hostname", "address", "host_and_port", "uri", "uuid", "tuuid", "ulid", "ip", "ipv4", "ipv6", "ip_prefix",
+    "ipv4_prefix", "ipv6_prefix", "ip_with_prefixlen", "ipv4_with_prefixlen", "ipv6_with_prefixlen", "protobuf_fqn",
+    "protobuf_dot_fqn",
+}  # fmt: skip
+
 
 class Library:
     def __init__(self, package: str, file_name: str) -> None:

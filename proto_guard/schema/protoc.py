@@ -83,7 +83,7 @@ class Run:
             self._write("described", FileDescriptorSet(file=described).SerializePartialToString())
             arguments.append("--descriptor_set_in=described")
         with open(os.path.join(self._folder, "log"), "wb") as log:
-            command = [sys.executable, "-I", "-S", _CHILD, str(compiler_folder()), *arguments]
+            command = [sys.executable, "-I", "-S", _CHILD, str(compiler_folder().parent), *arguments]
             self._process = subprocess.Popen(
                 command, cwd=self._folder, env=_TUNING | os.environ, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )

@@ -15,7 +15,7 @@ from proto_guard.sources.snapshot import Snapshot, content_id
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-_OPTION_KEY = re.compile(rb'[{,]\s*"\[([\w.]+)\]"\s*:')
+_OPTION_KEY = rb'[{,]\s*"\[([\w.]+)\]"\s*:'
 _EDITION_2024 = 1001
 _WRITE_AGAIN = "write it again with `protoc --include_imports -o FILE ...` or `buf build -o FILE`"
 
@@ -112,7 +112,7 @@ def _from_json(label: str, text: bytes) -> bytes:
     from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 
     plain = json_format.Parse(text, descriptor_pb2.FileDescriptorSet(), ignore_unknown_fields=True)
-    options = {name.decode() for name in _OPTION_KEY.findall(text)}
+    options = {name.decode() for name in re.findall(_OPTION_KEY, text)}
     if not options:
         return plain.SerializePartialToString()
     pool = descriptor_pool.DescriptorPool()

@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 from proto_guard.config.load import check_rule
 from proto_guard.config.settings import Waiver
 from proto_guard.errors import CannotJudge
-from proto_guard.rules.record import LISTENERS
 from proto_guard.schema.model import File
 from proto_guard.schema.text import Token, comments
 
@@ -80,6 +79,8 @@ def _parse(text: str, path: str, line: int) -> Waiver:
 
 
 def _names_a_file(rule: str) -> bool:
+    from proto_guard.rules.record import LISTENERS  # it loads every rule, which can wait until protoc runs
+
     return any(it.id == rule for (_, kind), rules in LISTENERS.items() if kind is File for it in rules)
 
 
