@@ -8,7 +8,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from proto_guard.errors import CannotJudge, Unreadable
 from proto_guard.interrupts import uninterrupted
@@ -41,6 +41,13 @@ class Outcome(NamedTuple):
     files: Sequence[FileDescriptorProto]  # each after its imports; empty on failure
     errors: Sequence[Diagnostic]
     crash: str | None
+
+
+def _launch(folder: str, arguments: Sequence[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-I", "-S", _CHILD, str(compiler_folder().parent), *arguments]
+    return subprocess.Popen(
+        command, cwd=folder, env=_TUNING | os.environ, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+    )
 
 
 class Run:
@@ -83,10 +90,7 @@ class Run:
             self._write("described", FileDescriptorSet(file=described).SerializePartialToString())
             arguments.append("--descriptor_set_in=described")
         with open(os.path.join(self._folder, "log"), "wb") as log:
-            command = [sys.executable, "-I", "-S", _CHILD, str(compiler_folder().parent), *arguments]
-            self._process = subprocess.Popen(
-                command, cwd=self._folder, env=_TUNING | os.environ, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
+            self._process = _launch(self._folder, arguments, log)
 
     def _write(self, name: str, data: bytes) -> None:
         with open(os.path.join(self._folder, name), "wb") as file:

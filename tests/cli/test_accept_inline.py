@@ -1,11 +1,11 @@
 """`proto-guard accept --inline`: where the comments go, and what stays as it was."""
 
 import codecs
-import sys
 
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from support import proto, run
+from protoc_here import protoc
+from support import proto
 
 from proto_guard.edits.writing import Edit, write_all
 from proto_guard.errors import CannotJudge
@@ -145,8 +145,7 @@ def test_every_kind_of_finding_and_a_baseline_without_source(repo):
     old = 'option java_package = "a";\nmessage A {\n  optional string s = 1 [default = "a"];\n  optional bool b = 2;\n}'
     new = 'option java_package = "b";\nmessage A {\n  optional string s = 1 [default = "b -- \\n\\"é"];\n}'
     repo.commit({"a.proto": proto(old, "proto2"), "my files/b.proto": proto("message B { }")})
-    protoc = ("-m", "grpc_tools.protoc", "-I.", "-o../old.binpb", "a.proto")
-    assert run(repo.root, sys.executable, *protoc).code == 0
+    protoc(repo.root, "-I.", "-o../old.binpb", "a.proto")
     repo.write({"a.proto": proto(new, "proto2"), "my files/b.proto": None, "c.proto": proto("message B { }")})
     for flags in (("--against", "../old.binpb"), ()):
         assert accept(repo, *flags).code == 0
@@ -195,8 +194,7 @@ def test_the_placeholder_is_no_reason(repo, flags):
 )
 def test_what_generators_copy_as_documentation_stays_as_it_was(repo, body):
     def documentation():
-        protoc = ("-m", "grpc_tools.protoc", "-I.", "--include_source_info", "-o../set.binpb", "a.proto")
-        assert run(repo.root, sys.executable, *protoc).code == 0
+        protoc(repo.root, "-I.", "--include_source_info", "-o../set.binpb", "a.proto")
         file = FileDescriptorSet.FromString((repo.root.parent / "set.binpb").read_bytes()).file[0]
         return [(list(it.path), it.leading_comments, it.trailing_comments) for it in file.source_code_info.location]
 

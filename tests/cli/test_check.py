@@ -1,9 +1,9 @@
 """`check` and `compare` as a user meets them."""
 
 import json
-import sys
 
 import pytest
+from protoc_here import protoc
 from support import guard, guard_process, proto, run, write
 
 from proto_guard import __version__, console
@@ -192,7 +192,7 @@ def test_version_matches_the_package():
 
 def descriptor_set(folder, name, *flags):
     output = folder.with_suffix(".binpb")
-    assert run(folder, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{output}", *flags, name).code == 0
+    protoc(folder, "-I.", f"-o{output}", *flags, name)
     return output
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import yaml
+from git_hooks import install_pre_commit
 from golden_support import CRATE, assert_verifies, contents, start
 from support import PROJECT, Repo, proto, run
 
@@ -21,7 +22,7 @@ def pre_commit(repo, *arguments):
 def install(repo, source):
     repo.write({".pre-commit-config.yaml": json.dumps({"repos": [source]})})
     start(repo, {"depot.proto": proto(CRATE), "a.txtpb": "qty: 1"}, fixtures=SAMPLE)
-    assert pre_commit(repo, "install", "-t", "pre-commit", "-t", "pre-push").code == 0
+    install_pre_commit(repo, "pre-commit", "pre-push")
 
 
 @pytest.fixture(autouse=True)

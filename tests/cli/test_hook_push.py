@@ -3,10 +3,10 @@
 import json
 import re
 import shlex
-import sys
 
 import pytest
 import yaml
+from git_hooks import install_pre_commit
 from golden_support import CONFIG, advance, contents, update, verify
 from support import PROJECT, Repo, proto, run
 
@@ -26,7 +26,7 @@ def hooked(repo, tmp_path, monkeypatch):
     repo.commit({**schema(), ".pre-commit-config.yaml": json.dumps(hooks)})
     repo.git("remote", "add", "origin", Repo.create(tmp_path / "remote", "--bare").root)
     publish(repo, "-u")
-    assert run(repo.root, sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "pre-push").code == 0
+    install_pre_commit(repo, "pre-commit", "pre-push")
     return repo
 
 
@@ -53,7 +53,8 @@ def refused(repo, *arguments):
 def obey(repo, output, start):
     """Run the one printed command that starts so."""
     [command] = set(re.findall(f"`({start}[^`]*)`", output))
-    result = run(repo.root, *shlex.split(command.replace("REASON", "meant")))
+    program, *arguments = shlex.split(command.replace("REASON", "meant"))
+    result = repo.guard(*arguments) if program == "proto-guard" else run(repo.root, program, *arguments)
     assert result.code == 0, result.out + result.err
     return result.out
 

@@ -1,9 +1,8 @@
 """Fixtures as `golden` hands them to a test, and decoders to try on them."""
 
-import sys
-
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
-from support import proto, run, write
+from protoc_here import protoc
+from support import proto, write
 
 from proto_guard.testing import golden
 
@@ -19,9 +18,7 @@ def cases(repo, name="depot.Crate", **options):
 def decoder(repo, body, name="depot.Crate", syntax="proto3"):
     folder = repo.root.parent / "decoder"
     write(folder, {"d.proto": proto(body, syntax)})
-    assert (
-        run(folder, sys.executable, "-m", "grpc_tools.protoc", "-I.", "--include_imports", "-oset", "d.proto").code == 0
-    )
+    protoc(folder, "-I.", "--include_imports", "-oset", "d.proto")
     pool = descriptor_pool.DescriptorPool()
     for file in descriptor_pb2.FileDescriptorSet.FromString((folder / "set").read_bytes()).file:
         pool.Add(file)

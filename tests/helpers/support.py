@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from protoc_here import compiling_here
+
 from proto_guard.cli.main import main
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -41,13 +43,13 @@ class Result(NamedTuple):
 
 
 def guard(folder, *arguments, env=None):
-    """Run the command line in this process, which is several times quicker than `guard_process`."""
+    """Run the command line and protoc in this process, which is several times quicker than `guard_process`."""
     out, err = io.StringIO(), io.StringIO()
     here, variables = Path.cwd(), dict(os.environ)
     os.chdir(folder)
     os.environ.update(env or {})
     try:
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), compiling_here():
             code = main([str(argument) for argument in arguments])
     finally:
         os.chdir(here)

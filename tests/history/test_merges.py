@@ -1,11 +1,11 @@
 """Merges and pushes, through real git hooks: each answers for its own breaks, and for no other."""
 
 import json
-import sys
 
 import pytest
 import yaml
 from ci_events import Server
+from git_hooks import install_pre_commit
 from support import PROJECT, Repo, proto, run
 
 QTY = "int64 qty = 1;"
@@ -22,8 +22,7 @@ def hooked(repo, tmp_path, monkeypatch):
     hooks = {"repos": [{"repo": "local", "hooks": [{**published, "language": "system"}]}]}
     repo.commit({**crate(QTY), **crate(QTY, name="Lid"), ".pre-commit-config.yaml": json.dumps(hooks)})
     repo.git("remote", "add", "origin", Repo.create(tmp_path / "remote", "--bare").root)
-    kinds = ("-t", "pre-commit", "-t", "pre-merge-commit", "-t", "pre-push")
-    assert run(repo.root, sys.executable, "-m", "pre_commit", "install", *kinds).code == 0
+    install_pre_commit(repo, "pre-commit", "pre-merge-commit", "pre-push")
     return repo
 
 

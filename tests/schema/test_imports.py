@@ -4,7 +4,8 @@ import os
 import sys
 
 import pytest
-from support import Repo, proto, run, write
+from protoc_here import protoc
+from support import Repo, proto, write
 
 BREAK = ["field-type-changed"]
 
@@ -339,7 +340,7 @@ def test_a_submodule_update_reaches_its_importers(repo, tmp_path):
 def test_a_new_descriptor_set_reaches_its_importers(repo, tmp_path):
     def describe(body):
         write(tmp_path, {"id.proto": common(body)})
-        run(tmp_path, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
+        protoc(tmp_path, "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
 
     describe("message Id { }")
     repo.commit({"proto-guard.toml": 'include = ["deps.binpb"]', "depot.proto": crate("id.proto")})
@@ -351,6 +352,6 @@ def test_releases_that_differ_only_in_a_dependency_are_both_compared(repo, tmp_p
     repo.write({"proto-guard.toml": 'include = ["deps.binpb"]', "depot.proto": crate("id.proto")})
     for tag, body in (("v1", "message Id { }"), ("v2", "enum Id { ID_NONE = 0; }"), (None, "message Id { }")):
         write(tmp_path, {"id.proto": common(body)})
-        run(tmp_path, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
+        protoc(tmp_path, "-I.", f"-o{repo.root}/deps.binpb", "id.proto")
         repo.commit(tag=tag)
     assert [finding["baselines"] for finding in repo.check("--against", "tags:v*").findings] == [["v2"]]

@@ -1,10 +1,9 @@
 """Types from an import that is missing are known by name, and everything around them is judged."""
 
-import sys
-
 import pytest
 from golden_support import files, samples
-from support import guard, proto, run, write
+from protoc_here import protoc
+from support import guard, proto, write
 
 from proto_guard.schema.outline import Outline
 
@@ -311,7 +310,7 @@ def test_providing_the_import_lets_the_structures_be_compared(repo, tmp_path):
     library = tmp_path / "library"
     write(library, {"mint/v1/token.proto": proto("message Token { } message Coin { }", package="mint.v1")})
     assert repo.check("--level", "wire", "-I", library).code == 0
-    run(library, sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-o{repo.root}/deps.binpb", "mint/v1/token.proto")
+    protoc(library, "-I.", f"-o{repo.root}/deps.binpb", "mint/v1/token.proto")
     for included in ("../library", "deps.binpb"):
         repo.write({"proto-guard.toml": f'include = ["{included}"]'})
         assert repo.check("--level", "wire").code == 0
