@@ -38,7 +38,7 @@ def table(tried: Mapping[str, Settings], replayed: Sequence[Replayed]) -> list[s
 def _in_brief(settings: Settings) -> str:
     level = f"level {settings.top.level or 'source'}" if settings.top.level or not settings.buf else "buf's level"
     readers = [f"readers {settings.top.readers}"] if settings.top.readers else []
-    return ", ".join([level, *readers, f"shipped {' '.join(settings.shipped) or 'default branch and releases'}"])
+    return ", ".join([level, *readers, f"guards {' '.join(settings.shipped) or 'default branch and releases'}"])
 
 
 def text(audit: Audit) -> str:

@@ -16,6 +16,15 @@ from proto_guard.report import FORMATS
 from proto_guard.urls import without_credentials
 
 _FORMAT_HELP = "the output format (default: %(default)s)"
+_BASELINE_HELP = (
+    "the baseline, which is the version to compare with: a git revision, merge-base:BRANCH, latest:PATTERN (the "
+    "highest matching tag), tags:PATTERN (every matching tag), ci (the base of this CI build), a descriptor set, "
+    "a folder, a zip or tar archive, or grpc[s]://HOST:PORT; repeatable"
+)
+_OLD_CODE_HELP = (
+    "the version whose code is run: a git revision, latest:PATTERN or tags:PATTERN; repeatable "
+    "(default: the last release, else the default branch)"
+)
 
 
 class _Parser(ArgumentParser):
@@ -80,16 +89,9 @@ def _sources(command: ArgumentParser) -> None:
 
 
 def _against(command: ArgumentParser) -> None:
-    defaults = {"matrix": "the version tags", "crosscheck": "the last release, else the default branch"}
-    default = defaults.get(command.prog.split()[-1], "HEAD")
-    command.add_argument(
-        "--against",
-        action="append",
-        metavar="SPEC",
-        help="the baseline, which is the version to compare with: a git revision, merge-base:BRANCH, latest:PATTERN "
-        "(the highest matching tag), tags:PATTERN (every matching tag), ci (the base of this CI build), a descriptor "
-        f"set, a folder, a zip or tar archive, or grpc[s]://HOST:PORT; repeatable (default: {default})",
-    )
+    default = "the version tags" if command.prog.endswith("matrix") else "HEAD"
+    words = _OLD_CODE_HELP if command.prog.endswith("crosscheck") else f"{_BASELINE_HELP} (default: {default})"
+    command.add_argument("--against", action="append", metavar="SPEC", help=words)
     _servers(command)
 
 

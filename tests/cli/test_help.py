@@ -6,7 +6,7 @@ from argparse import PARSER, ArgumentParser
 
 from support import guard
 
-from proto_guard.cli.arguments import _COMMANDS, parse
+from proto_guard.cli.arguments import COMMANDS, parse
 
 
 def test_every_command_is_listed_once_with_an_example_that_parses(tmp_path):
@@ -26,7 +26,7 @@ def test_every_flag_has_a_help_text():
             elif not action.help:
                 yield f"{parser.prog}: {action.dest}"
 
-    for name, (_, groups) in _COMMANDS.items():
+    for name, (_, groups) in COMMANDS.items():
         command = ArgumentParser(prog=name)
         for group in groups:
             group(command)

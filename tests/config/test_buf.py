@@ -164,7 +164,7 @@ def test_a_file_is_read_as_buf_reads_it(tmp_path, files):
     theirs = run(tmp_path / "new", "buf", "breaking", *flags, env={"BUF_CACHE_DIR": str(tmp_path / "cache")})
     assert theirs.code == 100, theirs.err
     ours = guard(tmp_path, "compare", "old", "new", "--format", "json")
-    assert "honoured" not in ours.err
+    assert "not supported" not in ours.err
     reports = map(json.loads, theirs.out.splitlines())
     assert {posixpath.dirname(it["path"]) for it in ours.findings} == {posixpath.dirname(it["path"]) for it in reports}
 

@@ -132,7 +132,7 @@ def test_sarif_keeps_the_gravest_results_and_counts_the_rest(monkeypatch):
         return run["results"], run["invocations"][0]["toolExecutionNotifications"]
 
     assert sarif.omission(Verdict([PLAIN] * 25_000)) is None
-    assert "25,000 of 25,001 findings" in sarif.omission(Verdict([PLAIN] * 25_001))
+    assert "25,000 most severe of 25,001 findings" in sarif.omission(Verdict([PLAIN] * 25_001))
     everything, notifications = report(4)
     assert len(everything) == 4 and not notifications
     results, (notification,) = report(2)
