@@ -38,7 +38,8 @@ def since_baselines(workspace: Workspace, *, from_nothing: bool = False) -> Verd
     verdict = verdict._replace(safe_changes=list(filter(is_news, verdict.safe_changes)))
     if reconfigured := [it for it in baselines if it.commit and differs(workspace, it)]:
         loosening = loosening_of(workspace, verdict, baselines, reconfigured)
-        return verdict._replace(loosened=loosening.settings, notices=[*verdict.notices, *loosening.notices])
+        notices = [*verdict.notices, *loosening.notices]
+        return verdict._replace(loosened=loosening.settings, hidden=loosening.hidden, notices=notices)
     return verdict
 
 

@@ -181,6 +181,7 @@ def _crosscheck(catalog: Catalog, store: Store, words: Sequence[str]) -> int:
         is_misread = report(crosscheck.misreadings(), sys.stderr)
         if status or is_misread:
             why = f"the command exited with {status}" if status else "its schema misreads them"
+            why += "" if has_asked or not status else ", before it read any sample. Has that version such tests?"
             tell("crosscheck", f"{version.label} fails on today's samples: {why}")
             failed = 1
         elif has_asked:
@@ -208,7 +209,8 @@ def _prune(catalog: Catalog, store: Store, names: Sequence[str], keep: int, reas
     _refuse(verification.damage() or verification.stale(), "nothing was pruned")
     pruning = Pruning(catalog, verification.store, chooser(store, names), keep)
     if dry_run:
-        say([f"would remove {it}" for it in pruning.described()] or ["there is nothing to prune"])
+        lines = [f"would remove {it}" for it in pruning.described()]
+        say([*lines, "today's samples would be written anew"] if lines else ["there is nothing to prune"])
         return 0
     reason = (reason or "").strip()
     for problem in (it for it in (() if reason else verification.refuted()) if it.symbol in pruning.names):

@@ -249,6 +249,8 @@ def _wait(table: Table) -> Wait | None:
 
 def _waivers(table: Table, reason: str | None = None) -> list[Waiver]:
     """Those of one `[[allow]]`. In the `waivers` folder, its file gives the reason."""
+    for key in (key for key in table.data if key in _KEYS and not reason):  # as when it was appended to the file
+        raise table.error(key, "stands inside a waiver", "move that line above the file's first table")
     table.only(("rule", "symbol", "symbols", "change", "path", *(() if reason else ("reason",))))
     rule, path = check_rule(table.required("rule"), table.where), table.text("path")
     if "symbol" in table.data and "symbols" in table.data:

@@ -90,6 +90,7 @@ class Verdict(NamedTuple):
     new_waivers: Sequence[Waiver] = ()  # those that the change adds, whether or not they cover anything
     explained: Collection[Finding] = ()  # those that only an earlier change's waivers let through
     loosened: Sequence[str] = ()  # the settings whose edit hid a break
+    hidden: Sequence[str] = ()  # for a changelog: those breaks, in words
     unjudged: Sequence[str] = ()  # the changed files that could not be judged; a notice says why
 
     def __bool__(self) -> bool:

@@ -70,7 +70,7 @@ def _sections(verdict: Verdict, prose: Spelling, name: Spelling) -> Iterator[tup
     }
     for change in verdict.safe_changes:
         sections[change.kind.capitalize()].append(named(change.message, change.symbol))
-    sections["Breaking changes"] += (f"what the edit of the setting {name(it)} hides" for it in verdict.loosened)
+    sections["Breaking changes"] += (f"{prose(it)}, which only a loosened setting allows" for it in verdict.hidden)
     sections["Not checked"] = [name(path) for path in verdict.unjudged]
     if verdict.bump == "patch":
         files = count(verdict.changed_files, "file")

@@ -74,6 +74,7 @@ def test_a_break_that_a_setting_hides_calls_for_a_major_number(repo):
     repo.commit({"a.proto": BROKEN, "proto-guard.toml": '[rules]\nfield-type-changed = "off"\n'})
     result = release(repo, "v1.1.0", "--format", "json")
     assert (result.code, result.json["bump"], result.json["loosened"]) == (1, "major", ["rules.field-type-changed"])
+    assert "int64 to int32 \\[field-type-changed\\], which only a loosened" in release(repo, "v2.0.0").out
 
 
 def test_stale_fixtures_would_fail_the_build(repo):

@@ -28,25 +28,28 @@ class _Hidden(NamedTuple):
 class Loosening(NamedTuple):
     settings: list[str]
     notices: list[str]
+    hidden: list[str]  # the breaks that are no finding any more, in words
 
 
 def loosening_of(
     workspace: Workspace, verdict: Verdict, baselines: Sequence[Version], starts: Sequence[Version]
 ) -> Loosening:
-    settings, notices = [], []
+    settings, notices, unlisted = [], [], list[str]()
+    listed = {_key(finding) for finding in verdict.findings if finding.severity == "error"}
     for start in starts:
         try:
             trials = _Trials(workspace, verdict, baselines, start)
             for setting, hidden in trials.blamed().items():
                 settings.append(".".join(setting.keys))
                 notices.append(trials.notice(setting, hidden))
+                unlisted += (it.words for it in hidden if it.key not in listed)
         except CannotJudge as failure:
             if difference(start.snapshot, workspace.candidate.snapshot):
                 notices.append(
                     f"this change edits the settings, and whether that hides a break is unknown, "
                     f"because those of {start.label} cannot be read: {_first_line(failure)}"
                 )
-    return Loosening(list(dict.fromkeys(settings)), list(dict.fromkeys(notices)))
+    return Loosening(*(list(dict.fromkeys(it)) for it in (settings, notices, unlisted)))
 
 
 def unmatched_overrides(workspace: Workspace, baselines: Sequence[Version] = ()) -> list[str]:
@@ -181,7 +184,7 @@ class _Trials:
         before, after = names
         if not after:
             return before or "the configuration", " by deleting this configuration"
-        return after, "" if before == after else " by adding this configuration"
+        return after, "" if before == after else ", compared with the defaults that applied before this file was added"
 
 
 def _key(finding: Finding) -> object:
