@@ -57,7 +57,7 @@ def reused_numbers(workspace: Workspace, comparison: Comparison, refused: Collec
     dropped = cache(partial(_dropped, workspace, releases, comparison.old.snapshot.ids))
     found: list[Reuse] = []
     for (path, name), own in added.items():
-        if path in comparison.old.files and name in comparison.old.files[path].symbols:
+        if path in comparison.old.files and comparison.old.files[path].defines(name):
             found += _of_definition(workspace, comparison, numbers, tuple(past.locations((path, name))), own)
             continue
         # The name may have shipped before, here or in a file beside this one.

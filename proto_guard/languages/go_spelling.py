@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from proto_guard.memo import remembered
 from proto_guard.schema.model import Element, EnumValue, Field, Message, Oneof
 
 Member = Field | Oneof
@@ -16,6 +17,7 @@ _KEYWORDS = """
 _AVOIDED = "Reset String ProtoMessage Marshal Unmarshal ExtensionRangeArray ExtensionMap Descriptor"
 
 
+@remembered
 def camel_case(name: str) -> str:
     """Of a name that may hold dots. A separator is dropped only before a small letter."""
     name = re.sub(r"(?<![^.])_([a-z]?)", lambda found: f"X{found[1].upper()}", name)  # so that it is exported

@@ -156,6 +156,12 @@ class File(Element):
         elements: list[Element] = [*self.all_messages, *self.all_enums, *self.all_extensions, *self.services]
         return {element.full_name: element for element in elements}
 
+    def defines(self, full_name: str) -> bool:
+        """Whether it is among the `symbols`. For a new top-level name, those need not be built."""
+        top = full_name.removeprefix(f"{self.package}.").partition(".")[0]
+        top_level: list[Element] = [*self.messages, *self.enums, *self.extensions, *self.services]
+        return any(element.name == top for element in top_level) and full_name in self.symbols
+
     @property
     def is_lite(self) -> bool:
         return self.proto.options.optimize_for == _LITE_RUNTIME

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from proto_guard.languages.names import Name
+from proto_guard.memo import remembered
 from proto_guard.schema.model import Element, EnumValue, Field, File, as_text
 
 _KEYWORDS = frozenset(
@@ -25,6 +26,7 @@ _WORD = re.compile(r"[A-Za-z]+|[0-9]+")
 _CAPITAL_AFTER_CAPITAL = re.compile(r"(?<=[A-Z])[A-Z]")
 
 
+@remembered
 def pascal_case(name: str) -> str:
     text = "".join([word[0].upper() + word[1:] for word in _WORD.findall(name)])
     return f"_{text}" if name[:1] == "_" and text[:1].isdigit() else text

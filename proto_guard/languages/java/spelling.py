@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from proto_guard.languages.names import Name
+from proto_guard.memo import remembered
 from proto_guard.schema.model import Element, Field, File, as_text
 
 KEYWORDS = frozenset(
@@ -36,6 +37,7 @@ def package_roots(file: File) -> set[str]:
     return {"com", package(file).partition(".")[0]}
 
 
+@remembered
 def capitalized(name: str) -> str:
     return "".join([word[0].upper() + word[1:] for word in _WORD.findall(name)])
 
