@@ -185,7 +185,7 @@ def _successor(workspace: Workspace, old: Version, scope: Scope) -> Successor:
         waivers = [*workspace.settings.waivers, *sound_waivers(workspace, scope.changed)]
         return history_of(added_since(workspace, [old.commit], waivers), scope.old, scope.new)
 
-    committed = CommittedRenames(workspace)
+    committed = CommittedRenames(workspace, history)
 
     def successor(gone: Element, added: Sequence[Element]) -> Element | None:
         if history().renames_types and (heir := history().successor(gone, added)):

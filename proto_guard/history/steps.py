@@ -22,6 +22,7 @@ from proto_guard.waivers.reading import plain_change
 
 Steps = tuple[Waiver, ...]  # in the order in which they were taken
 Has = Callable[[Location], bool]
+_DELETIONS = ("message-deleted", "enum-deleted")
 _ARROW = re.compile(r'(?P<label>[^"]*?: )?(?P<before>.*?) -> (?P<after>.*)')
 
 
@@ -75,6 +76,9 @@ class History:
     def names_a_namesake_of(self, breach: Breach) -> bool:
         """Whether other locations of its holder are worth looking for."""
         return (breach.rule.id, breach.old.name) in self._last_words
+
+    def waives_deletion(self, definition: Element) -> bool:
+        return any(it.rule in _DELETIONS for it in self._naming(definition.full_name, [definition.file.path]))
 
     def incomplete(self, breach: Breach) -> Waiver | None:
         """A waiver that would approve the breach, if it named the change."""
@@ -186,6 +190,8 @@ class History:
         for waiver in reversed(same_rule):
             if plain_change(waiver.change) == change:
                 return (waiver,)
+        if breach.rule.id == "type-renamed" and (deletions := [it for it in waivers if it.rule in _DELETIONS]):
+            return (deletions[-1],)  # its own commit showed it as deleted, since nothing held it
         if breach.rule is NUMBER_REUSED:  # the number may have had other owners
             by_heir = self._reuses.get((breach.symbol.rpartition(".")[0], _states(change)[1]), ())
             return tuple(it for it in by_heir if it.path in (None, *breach.homes))[:1]

@@ -169,3 +169,18 @@ def test_a_file_that_it_moved_into_does_not_take_it_along(repo):
     assert whole(repo).code == 0
     repo.guard("accept", "--prune")
     assert whole(repo).code == 0
+
+
+def test_a_renaming_that_was_waived_as_a_deletion_hides_no_later_break(repo):
+    repo.commit({"a.proto": proto(LID)})
+    repo.git("switch", "-qc", "topic")
+    repo.write({"a.proto": proto(named("Cap", LID))})
+    assert repo.check().rules == ["message-deleted"]
+    repo.guard("accept", "--reason", "a better name")
+    repo.commit()
+    assert repo.check("--against", "main").code == 0
+    repo.write({"a.proto": proto(named("Cap", LID).replace("int32 width", "string width"))})
+    assert (repo.check().code, repo.check("--against", "main").code) == (1, 1)
+    repo.guard("accept", "--reason", "never set")
+    repo.commit()
+    assert repo.check("--against", "main").code == 0
