@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from proto_guard.schema.batches import Batch
 from proto_guard.schema.imports import is_import_name
 from proto_guard.schema.sources import Source, installed
-from proto_guard.schema.text import Token, drop_options, rename_imports, without_comment_lines
+from proto_guard.schema.text import Token, drop_options, offsets_in_code, rename_imports, without_comment_lines
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -122,7 +121,8 @@ class Staging:
 
 
 def _removed_options(text: bytes) -> list[int]:
-    return [found.start() for option in _REMOVED_OPTIONS if option in text for found in re.finditer(option, text)]
+    """descriptor.proto still has their names in comments and strings, and dropping options is slow."""
+    return [offset for option in _REMOVED_OPTIONS if option in text for offset in offsets_in_code(option, text)]
 
 
 def _enum_options(use: TypeUse) -> Iterator[tuple[Token, str]]:

@@ -81,6 +81,11 @@ def _statements(pattern: re.Pattern[bytes], text: bytes) -> Iterator[re.Match[by
             yield found
 
 
+def offsets_in_code(word: bytes, text: bytes) -> list[int]:
+    """Where a token starts with the word."""
+    return [found.start() for found in _statements(re.compile(re.escape(word)), text)]
+
+
 def _import_name(literals: bytes) -> str:
     if literals.count(b'"') == 2 and literals[0] == literals[-1] == ord('"') and b"\\" not in literals:
         return literals[1:-1].decode("utf-8", "surrogateescape")
