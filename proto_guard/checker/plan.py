@@ -54,8 +54,6 @@ class Comparison(NamedTuple):
 
 def load_later_stages() -> None:
     """Called while protoc runs, which hides the cost of these imports."""
-    import google.protobuf.descriptor_pb2  # noqa: F401
-
     import proto_guard.findings.writeup  # noqa: F401
 
 

@@ -74,6 +74,8 @@ class Run:
 
             raise no_room(error.strerror) from error
         clear_leftovers(os.path.dirname(self._folder))  # while protoc starts
+        # Before the next run starts, which on two cores would compete with this process.
+        import google.protobuf.descriptor_pb2  # noqa: F401
 
     def _start(self, contents: Contents, targets: Sequence[str], flags: list[str]) -> None:
         arguments = ["-Iin", "-oout", "--include_imports", *flags, _ENTRY]
@@ -111,8 +113,6 @@ class Run:
 
     def finish(self) -> Outcome:
         """A failure in the outcome is the files' own. Any other is raised."""
-        import google.protobuf.descriptor_pb2  # noqa: F401  (loaded while protoc runs)
-
         assert self._process
         try:
             status = self._process.wait()
