@@ -20,6 +20,7 @@ from proto_guard.history.tags import series
 from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.texts import Survey, exclude_line
 from proto_guard.languages.known import OTHER
+from proto_guard.languages.known import KNOWN, OTHER
 from proto_guard.languages.usage import language_of_option
 from proto_guard.report.phrases import count
 from proto_guard.schema.compiler import Request, compile_together
@@ -30,11 +31,6 @@ from proto_guard.sources.snapshot import Snapshot
 _MOST_COMPILED = 300  # files; of more, an even sample is tried
 _MOST_NAMED = 3
 _MOST_FOLDERS = 8
-_CODE = {
-    "go": (".go",), "java": (".java", ".kt", ".scala"), "cpp": (".cc", ".cpp", ".cxx"), "python": (".py",),
-    "typescript": (".ts", ".tsx", ".js"), "csharp": (".cs",), "objc": (".m", ".mm"), "php": (".php",),
-    "ruby": (".rb",), "swift": (".swift",), "rust": (".rs",), "dart": (".dart",), "c": (".c",),
-}  # fmt: skip
 _OPTION = re.compile(rb"option\s+(\w+)\s*=")
 
 
@@ -200,7 +196,7 @@ def _languages(workspace: Workspace, paths: Sequence[str]) -> str:
 
 def _borne_out(snapshot: Snapshot, languages: set[str]) -> set[str]:
     """Options are often boilerplate, or came with a copied schema. Where there is code, it must agree with them."""
-    written = {language for language, suffixes in _CODE.items() if any(map(snapshot.ending, suffixes))}
+    written = {it.name for it in (*KNOWN, OTHER) if any(map(snapshot.ending, it.sources))}
     return languages & written if written else languages
 
 

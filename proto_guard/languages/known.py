@@ -13,6 +13,7 @@ class Language(NamedTuple):
     option_prefix: str = ""  # of the options that only it reads
     aliases: Sequence[str] = ()  # other languages that use its generated code
     plugins: Sequence[str] = ()  # a word of the plugin's name. Others, such as go-grpc, build on one of these
+    sources: Sequence[str] = ()  # how the paths of its source files end
     generated: Sequence[str] = ()  # how the paths of its generated files end
     manifests: Sequence[str] = ()  # how the paths of the files that list its dependencies end
     dependency: str = ""  # a pattern for its Protobuf runtime or generator there
@@ -25,47 +26,60 @@ _BAZEL = ("BUILD", "BUILD.bazel")
 KNOWN: Final = (
     Language(
         "go", "Go", ["go_or_gogo"], "go_",
-        plugins=["go"], generated=[".pb.go"],
+        sources=[".go"], plugins=["go"], generated=[".pb.go"],
         manifests=["go.mod", *_BAZEL], dependency=r"(golang\.org|/golang|/gogo)/protobuf|/gogoproto|\bgo_proto_library",
     ),
     Language(
         "java", "Java", ["java"], "java_", aliases=["kotlin"],
-        plugins=["java", "kotlin"], generated=["OrBuilder.java", "OuterClass.java", "Grpc.java"],
+        sources=[".java", ".kt", ".scala"], plugins=["java", "kotlin"],
+        generated=["OrBuilder.java", "OuterClass.java", "Grpc.java"],
         manifests=["pom.xml", ".gradle", ".gradle.kts", "libs.versions.toml", *_BAZEL],
         dependency=r"protobuf-(java|kotlin)|grpc-protobuf|['\"]com\.google\.protobuf['\"]|\bjava_(lite_)?proto_library",
     ),
     Language(
         "cpp", "C++", ["cpp"], "cc_", imports_by_file=True,
-        plugins=["cpp"], generated=[".pb.cc"],
+        sources=[".cc", ".cpp", ".cxx"], plugins=["cpp"], generated=[".pb.cc"],
         manifests=["CMakeLists.txt", "BUILD.gn", *_BAZEL],
         dependency=r"(?i)protobuf_generate|find_package\(\s*protobuf|--cpp_out|\bcc_proto_library|proto_library\.gni",
     ),
     Language(
         "typescript", "TypeScript", ["typescript"], "jstype",
         imports_by_file=True, follows_public_imports=False, optional_has_own_type=True,
-        plugins=["es"], generated=["_pb.ts"],
+        sources=[".ts", ".tsx", ".js"], plugins=["es"], generated=["_pb.ts"],
         manifests=["package.json"], dependency=r'"@bufbuild/proto(buf|c-gen-es)"',
     ),
     Language(
         "python", "Python", ["python"], "py_", imports_by_file=True,
-        plugins=["python", "pyi"], generated=["_pb2.py"],
+        sources=[".py"], plugins=["python", "pyi"], generated=["_pb2.py"],
         manifests=["pyproject.toml", "setup.py", "requirements.txt", *_BAZEL],
         dependency=r"""(?m)(^|['"])(protobuf|grpcio.tools)\s*($|[<>=~!,;]|['"][\s,\]])|\bpy_proto_library""",
     ),
     Language(
         "csharp", "C#", ["csharp"], "csharp_",
-        plugins=["csharp"], generated=["Grpc.cs"],
+        sources=[".cs"], plugins=["csharp"], generated=["Grpc.cs"],
         manifests=[".csproj", "Directory.Packages.props"], dependency=r"Google\.Protobuf|Grpc\.Tools|<Protobuf\s",
     ),
-    Language("objc", "Objective-C", [], "objc_", imports_by_file=True, plugins=["objc"], generated=[".pbobjc.h"]),
-    Language("php", "PHP", [], "php_", plugins=["php"], manifests=["composer.json"], dependency='"google/protobuf"'),
-    Language("ruby", "Ruby", [], "ruby_", imports_by_file=True, plugins=["ruby"], generated=["_pb.rb"]),
-    Language("swift", "Swift", [], "swift_", plugins=["swift"], generated=[".pb.swift"]),
+    Language(
+        "objc", "Objective-C", [], "objc_", imports_by_file=True,
+        sources=[".m", ".mm"], plugins=["objc"], generated=[".pbobjc.h"],
+    ),
+    Language(
+        "php", "PHP", [], "php_",
+        sources=[".php"], plugins=["php"], manifests=["composer.json"], dependency='"google/protobuf"',
+    ),
+    Language(
+        "ruby", "Ruby", [], "ruby_", imports_by_file=True,
+        sources=[".rb"], plugins=["ruby"], generated=["_pb.rb"],
+    ),
+    Language(
+        "swift", "Swift", [], "swift_",
+        sources=[".swift"], plugins=["swift"], generated=[".pb.swift"],
+    ),
 )  # fmt: skip
 # Generators of which nothing is modelled. They still show which languages a repository is for.
 OTHER: Final = Language(
     "other", "another generator",
-    generated=[".pb.c", ".pb.dart", "_pb.js", ".pb.ex"],
+    sources=[".rs", ".dart", ".c"], generated=[".pb.c", ".pb.dart", "_pb.js", ".pb.ex"],
     manifests=["Cargo.toml", "package.json"],
     dependency=r'(?m)^(prost|tonic)\b|"(ts-proto|protobufjs|google-protobuf)"',
 )  # fmt: skip
