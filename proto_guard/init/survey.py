@@ -19,7 +19,6 @@ from proto_guard.history.releases import RELEASE_WORDS, TAGS, TRUNKS, Releases
 from proto_guard.history.tags import series
 from proto_guard.init.folders import Folder, suspect_folders
 from proto_guard.init.texts import Survey, exclude_line
-from proto_guard.languages.known import OTHER
 from proto_guard.languages.known import KNOWN, OTHER
 from proto_guard.languages.usage import language_of_option
 from proto_guard.report.phrases import count
