@@ -87,12 +87,12 @@ class PastDefinitions:
             self._versions[blob_id] = numberings(tidy(self._repository.blob(blob_id, path)))
         return self._versions[blob_id]
 
-    def editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
+    def editing(self, paths: Collection[str], tip: str) -> list[str]:
         """The commits of a branch's own line that changed one of the files, the newest first."""
-        if (key := (tuple(paths), tip, tuple(known))) not in self._lines:
+        if (key := (tuple(paths), tip)) not in self._lines:
             self._progress("reading the history of the branches")
             pathspecs = [f":(literal){path}" for path in paths]
-            self._lines[key] = self._repository.walk([tip], known, "--first-parent", paths=pathspecs)
+            self._lines[key] = self._repository.walk([tip], (), "--first-parent", paths=pathspecs)
         return self._lines[key]
 
     def forms(self, location: Location) -> Collection[Form]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -128,19 +129,44 @@ class Numbers:
         ]
         if releases.doubt:  # then all of the base counts as shipped
             tips += (_Commit(base[:12], base) for base in self._bases)
-        walked: list[str] = []
         earlier: list[_Commit] = []
-        for tip in tips:
+        walked: set[str] = set()
+        for tip in (it for it in tips if it.ships and it.id not in walked):
+            walked.add(tip.id)
             # A trunk's own line counts in full, also where another trunk has merged it.
-            known = [] if tip.is_on_trunk else walked
-            if tip.ships and tip.id not in walked:
-                edits = self._editing(paths, tip.id, known)
-                earlier += (tip._replace(where=f"{id[:12]} on {tip.where}", id=id) for id in edits)
-            walked.append(tip.id)
+            is_whole = tip.is_on_trunk or not releases.trunk
+            edits = self._editing(paths, tip.id) if is_whole else self._editing_off_trunk(paths, tip.id)
+            earlier += (tip._replace(where=f"{id[:12]} on {tip.where}", id=id) for id in edits)
         return [*tips, *earlier, *(_Commit(tag.name, tag.commit, is_tag=True) for tag in releases.tags)]
 
-    def _editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
-        return self._past.editing(paths, tip, known)
+    def _editing(self, paths: Collection[str], tip: str) -> list[str]:
+        return self._past.editing(paths, tip)
+
+    def _editing_off_trunk(self, paths: Collection[str], tip: str) -> list[str]:
+        return [commit for commit in self._own_lines[tip] if not self._edited[commit].isdisjoint(paths)]
+
+    @cached_property
+    def _own_lines(self) -> dict[str, dict[str, list[str]]]:
+        """By each branch's tip, its commits that the trunk lacks, with their first parents. One walk finds all."""
+        tips = [*(branch.commit for branch in self._releases.mainlines), *self._bases]
+        trunk = [tip.commit for tip in self._releases.trunk]
+        parents = dict(commits_between(self._repository, trunk, tips))
+        lines: dict[str, dict[str, list[str]]] = {}
+        for tip in dict.fromkeys(tips):
+            line, commit = lines.setdefault(tip, {}), tip
+            while commit in parents:  # what an earlier branch has is that one's
+                line[commit] = list(parents.pop(commit)[:1])
+                commit = next(iter(line[commit]), "")
+        return lines
+
+    @cached_property
+    def _edited(self) -> defaultdict[str, set[str]]:
+        """The schemas that each of those commits changed."""
+        steps = [" ".join([commit, *first]) for line in self._own_lines.values() for commit, first in line.items()]
+        found = defaultdict(set)
+        for edit in self._repository.edits(steps, ["*.proto"]):
+            found[edit.commit].add(edit.path)
+        return found
 
     @cached_property
     def _after(self) -> set[str]:
@@ -158,7 +184,7 @@ class EveryNumber(Numbers):
         # What the trunk has gained since `head` left it is not its past.
         trunk = releases.trunk[-1].commit if releases.trunk else None
         super().__init__(releases, past, [head], trunk, is_on_a_topic=True)
-        self._lines: dict[tuple[str, ...], list[Edit]] = {}
+        self._lines: dict[str, list[Edit]] = {}
 
     def former_owners(self, locations: Locations, today: Numbering) -> list[tuple[Entry, str]]:
         """For each shipped number that a definition no longer uses or reserves: who had it last, and where."""
@@ -171,16 +197,16 @@ class EveryNumber(Numbers):
                     owners.setdefault(entry.number, (entry, seen.where))
         return [owners[number] for number in sorted(unused & owners.keys())]
 
-    def _editing(self, paths: Collection[str], tip: str, known: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys(edit.commit for edit in self.edits(tip, known) if edit.path in paths))
+    def _editing(self, paths: Collection[str], tip: str) -> list[str]:
+        return list(dict.fromkeys(edit.commit for edit in self.edits(tip) if edit.path in paths))
 
-    def edits(self, tip: str, known: Sequence[str] = ()) -> list[Edit]:
+    def edits(self, tip: str) -> list[Edit]:
         """Of every schema, along a branch's own line."""
-        if (key := (tip, *known)) not in self._lines:
-            rows = self._repository.walk([tip], known, "--first-parent", "--parents", paths=["*.proto"])
+        if tip not in self._lines:
+            rows = self._repository.walk([tip], (), "--first-parent", "--parents", paths=["*.proto"])
             # Given a parent after a commit, git compares the two alone.
-            self._lines[key] = self._repository.edits([" ".join(row.split()[:2]) for row in rows], ["*.proto"])
-        return self._lines[key]
+            self._lines[tip] = self._repository.edits([" ".join(row.split()[:2]) for row in rows], ["*.proto"])
+        return self._lines[tip]
 
 
 def _within(number: int, spans: Sequence[tuple[int, int]]) -> bool:
